@@ -1,0 +1,142 @@
+//! The zip file around a workbook's parts.
+//!
+//! Only the central directory is believed. Real writers let local headers disagree with it in harmless ways, so the
+//! two are not compared: what is refused is whatever would let a name or a byte mean two things.
+
+use std::collections::BTreeMap;
+use std::fmt::Display;
+use std::io::{self, BufReader, Read};
+
+use rowgate_sdk::{Error, Input, Limit, Limits, Result};
+use zip::read::ZipFile;
+use zip::result::ZipError;
+use zip::{CompressionMethod, ZipArchive};
+
+use crate::damaged;
+use crate::xml::Xml;
+
+type Source = BufReader<Input>;
+
+/// A zip whose directory has been read, but not yet held to any rule: it may be another parser's to read.
+pub struct Directory(ZipArchive<Source>);
+
+impl Directory {
+    pub fn read(input: Input) -> Result<Self> {
+        let archive = ZipArchive::new(BufReader::with_capacity(32 * 1024, input));
+        archive.map(Self).map_err(|error| damaged(format_args!("its zip directory is cut off or unreadable ({error})")))
+    }
+
+    /// Whether any entry's name, as [`fold`] spells it, passes the test.
+    pub fn any_name(&self, test: impl Fn(&str) -> bool) -> bool {
+        self.0.file_names_raw().any(|name| test(&fold(&String::from_utf8_lossy(name))))
+    }
+
+    pub fn check(self, limits: Limits) -> Result<Container> {
+        let mut archive = self.0;
+        if archive.len() as u64 > limits.entries {
+            return Err(Error::limit(Limit::Entries, format_args!("the workbook has {} parts", archive.len())));
+        }
+        if archive.offset() != 0 {
+            return Err(damaged("other data comes before its zip entries"));
+        }
+        if archive.has_duplicate_names() {
+            return Err(damaged("two of its parts have the same name"));
+        }
+        let mut slots = BTreeMap::new();
+        let mut unpacked = 0_u64;
+        for index in 0..archive.len() {
+            let entry = archive.by_index_data(index).map_err(unreadable_entry)?;
+            let name = fold(&String::from_utf8_lossy(entry.name_raw()));
+            if name.ends_with('/') {
+                continue;
+            }
+            if entry.encrypted() {
+                return Err(Error::encrypted("the workbook's zip needs a password; save it without one"));
+            }
+            if !matches!(entry.compression(), CompressionMethod::Stored | CompressionMethod::Deflated) {
+                return Err(damaged(format_args!("the part {name:.100} is compressed in a way that no workbook is")));
+            }
+            // zip fails a read that passes the declared size, so the sum is a true bound.
+            unpacked = unpacked.saturating_add(entry.size());
+            if slots.insert(name.clone(), Slot { index, verified: false }).is_some() {
+                return Err(damaged(format_args!("two of its parts have the same name, {name:.100}")));
+            }
+        }
+        if unpacked > limits.unpacked {
+            return Err(Error::limit(Limit::Unpacked, format_args!("the workbook unpacks to {unpacked} bytes")));
+        }
+        if archive.has_overlapping_entries().map_err(unreadable_entry)? {
+            return Err(damaged("its zip entries overlap"));
+        }
+        Ok(Container { archive, slots, limits })
+    }
+}
+
+/// A zip within the limits, in which each name leads to bytes of its own.
+pub struct Container {
+    archive: ZipArchive<Source>,
+    slots: BTreeMap<String, Slot>,
+    limits: Limits,
+}
+
+struct Slot {
+    index: usize,
+    /// Whether the part has been read to its end, which is where its checksum is compared.
+    verified: bool,
+}
+
+impl Container {
+    pub fn has(&self, name: &str) -> bool {
+        self.slots.contains_key(&fold(name))
+    }
+
+    pub fn part(&mut self, name: &str) -> Result<Part<'_>> {
+        let slot = self.slots.get_mut(&fold(name));
+        let slot = slot.ok_or_else(|| damaged(format_args!("the part {name:.100} is missing")))?;
+        let file = self.archive.by_index(slot.index).map_err(|error| unreadable_part(name, error))?;
+        Ok(Part { file, name: name.into(), verified: &mut slot.verified })
+    }
+
+    /// A part as XML, standing at its root element.
+    pub fn xml(&mut self, name: &str) -> Result<Xml<'_>> {
+        let nesting = self.limits.nesting;
+        Xml::open(self.part(name)?, name, nesting)
+    }
+
+    /// Compares the checksum of every part that has not been read to its end.
+    pub fn verify_rest(&mut self) -> Result {
+        let unverified = self.slots.iter().filter(|(_, slot)| !slot.verified);
+        for name in unverified.map(|(name, _)| name.clone()).collect::<Vec<_>>() {
+            io::copy(&mut self.part(&name)?, &mut io::sink())?;
+        }
+        Ok(())
+    }
+}
+
+/// One part's unpacked bytes. Its I/O errors wrap a refusal that names it.
+pub struct Part<'c> {
+    file: ZipFile<'c, Source>,
+    name: String,
+    verified: &'c mut bool,
+}
+
+impl Read for Part<'_> {
+    fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
+        let count = self.file.read(buffer).map_err(|error| unreadable_part(&self.name, error))?;
+        *self.verified |= count == 0 && !buffer.is_empty();
+        Ok(count)
+    }
+}
+
+/// One spelling for the names that a spreadsheet program takes to be the same.
+pub fn fold(name: &str) -> String {
+    name.trim_start_matches(['/', '\\']).replace('\\', "/").to_ascii_lowercase()
+}
+
+fn unreadable_entry(error: ZipError) -> Error {
+    damaged(format_args!("a zip entry is unreadable ({error})"))
+}
+
+fn unreadable_part(name: &str, error: impl Display) -> Error {
+    damaged(format_args!("the part {name:.100} cannot be unpacked ({error})"))
+}

@@ -1,0 +1,61 @@
+//! The `workbook` parser: spreadsheets, streamed sheet by sheet.
+//!
+//! `detect` tells which kind of workbook a file is, and opens it as a `sheets::Workbook`. A format's own module
+//! (`xlsx`) finds sheets and cells. The rest is common to formats: the zip (`container`) and its parts (`package`,
+//! `xml`), the choice of sheets (`sheets`), what a number stands for (`number_format`, `dates`), and rows (`grid`).
+
+mod container;
+mod dates;
+mod detect;
+mod grid;
+mod number_format;
+mod package;
+mod sheets;
+mod xlsx;
+mod xml;
+
+use std::fmt::Display;
+
+use rowgate_sdk::{Error, Input, Options, Output, Result};
+
+rowgate_sdk::parser!(
+    parse,
+    r#"{
+    "name": "workbook",
+    "version": "0.1.0",
+    "formats": [
+        {
+            "name": "xlsx",
+            "family": "workbook",
+            "extensions": ["xlsx", "xltx"],
+            "media_types": [
+                "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
+                "application/vnd.openxmlformats-officedocument.spreadsheetml.template"
+            ]
+        },
+        {
+            "name": "xlsm",
+            "family": "workbook",
+            "extensions": ["xlsm", "xltm"],
+            "media_types": [
+                "application/vnd.ms-excel.sheet.macroenabled.12",
+                "application/vnd.ms-excel.template.macroenabled.12"
+            ]
+        }
+    ],
+    "signatures": [{"offset": 0, "hex": "504b0304"}]
+}"#
+);
+
+/// Reads the sheets that the options ask for, or declines a file that is no workbook.
+pub fn parse(input: Input, options: &Options, output: &mut Output) -> Result {
+    sheets::read(detect::open(input, options)?.as_mut(), options, output)
+}
+
+/// The refusal for a broken workbook. Whatever the cause, the remedy is the same.
+#[cold]
+fn damaged(cause: impl Display) -> Error {
+    Error::malformed(format_args!(
+        "the workbook is damaged: {cause}; save it again from a spreadsheet program, and send the whole file"
+    ))
+}

@@ -1,0 +1,84 @@
+//! Text: the workbook's table of shared strings, and the rich text that it and inline cells are made of.
+
+use rowgate_sdk::Result;
+
+use crate::xml::Xml;
+
+/// All the strings end to end, so that each costs one offset and no allocation.
+#[derive(Default)]
+pub struct SharedStrings {
+    text: String,
+    ends: Vec<usize>,
+}
+
+impl SharedStrings {
+    pub fn read(mut xml: Xml) -> Result<Self> {
+        let mut strings = Self::default();
+        let root = xml.element();
+        while xml.next_named(root, "si")? {
+            append_rich_text(&mut xml, &mut strings.text)?;
+            strings.ends.push(strings.text.len());
+        }
+        xml.finish()?;
+        Ok(strings)
+    }
+
+    pub fn get(&self, index: usize) -> Option<&str> {
+        let end = *self.ends.get(index)?;
+        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
+        self.text.get(start..end)
+    }
+}
+
+/// Appends the text of the current `si` or `is` element: its runs, without the phonetic guides beside them.
+pub fn append_rich_text(xml: &mut Xml, text: &mut String) -> Result {
+    let item = xml.element();
+    while xml.next_child(item)? {
+        match xml.name() {
+            "t" => append_escaped(xml, text)?,
+            "r" => {
+                let run = xml.element();
+                while xml.next_named(run, "t")? {
+                    append_escaped(xml, text)?;
+                }
+            }
+            _ => {}
+        }
+    }
+    Ok(())
+}
+
+/// Appends the current element's text, with its `_xHHHH_` escapes undone.
+pub fn append_escaped(xml: &mut Xml, text: &mut String) -> Result {
+    let start = text.len();
+    xml.append_text(text)?;
+    unescape(text, start);
+    Ok(())
+}
+
+/// Undoes, from `start` on, the `_xHHHH_` escapes that stand for characters which XML cannot hold.
+pub fn unescape(text: &mut String, start: usize) {
+    if !text[start..].contains("_x") {
+        return;
+    }
+    let escaped = text.split_off(start);
+    let mut rest = escaped.as_str();
+    while let Some(at) = rest.find("_x") {
+        text.push_str(&rest[..at]);
+        let (character, length) = escaped_character(&rest[at..]).unwrap_or(('_', 1));
+        text.push(character);
+        rest = &rest[at + length..];
+    }
+    text.push_str(rest);
+}
+
+/// The character that `text` starts by escaping, and the escape's length. Half a surrogate pair is none.
+fn escaped_character(text: &str) -> Option<(char, usize)> {
+    const LENGTH: usize = "_x0000_".len();
+    let unit_at = |at| {
+        let hex = text.get(at..at + LENGTH)?.strip_prefix("_x")?.strip_suffix('_')?;
+        u16::from_str_radix(hex, 16).ok().filter(|_| !hex.starts_with('+'))
+    };
+    let character = char::decode_utf16([0, LENGTH].into_iter().map_while(unit_at)).next()?.ok()?;
+    Some((character, character.len_utf16() * LENGTH))
+}

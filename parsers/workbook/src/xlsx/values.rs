@@ -1,0 +1,116 @@
+//! What a stored cell means. One that breaks the format's rules is flagged or refused, never guessed at.
+
+use rowgate_sdk::{Cell, Result};
+
+use super::cells::{Kind, StoredCell};
+use super::strings::SharedStrings;
+use crate::damaged;
+use crate::dates::{self, Epoch};
+use crate::grid::Grid;
+use crate::number_format::{NumberFormat, pad};
+
+/// From here on, a double does not hold every integer.
+const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
+
+/// What the workbook's other parts add to a cell.
+pub struct Context {
+    pub strings: SharedStrings,
+    pub formats: Vec<NumberFormat>,
+    pub epoch: Epoch,
+}
+
+impl Context {
+    pub fn is_blank(&self, cell: &StoredCell) -> bool {
+        match (cell.kind, stored_value(cell)) {
+            (_, None) => !cell.has_formula,
+            (Kind::SharedString, Some(index)) => self.shared_string(index) == Some(""),
+            (_, Some(value)) => value.is_empty(),
+        }
+    }
+
+    /// Adds the cell to the grid, unless it is blank.
+    pub fn put<'text>(&'text self, cell: &StoredCell, grid: &mut Grid<'_, '_, 'text>) -> Result {
+        let place = cell.place;
+        let Some(value) = stored_value(cell) else {
+            return if cell.has_formula { grid.put(place, Cell::Uncached) } else { Ok(()) };
+        };
+        match cell.kind {
+            Kind::Number => self.put_number(cell, value, grid),
+            Kind::SharedString => match self.shared_string(value) {
+                Some("") => Ok(()),
+                Some(text) => grid.put_shared(place, text),
+                None => Err(place.locate(damaged(format_args!("a cell's text, number \"{value:.20}\", is missing")))),
+            },
+            Kind::Text if value.is_empty() => Ok(()),
+            Kind::Text => grid.put(place, Cell::String(value)),
+            Kind::Error => grid.put(place, Cell::Error(value)),
+            Kind::Bool => match value {
+                "1" | "true" | "TRUE" | "True" => grid.put(place, Cell::Bool(true)),
+                "0" | "false" | "FALSE" | "False" => grid.put(place, Cell::Bool(false)),
+                _ => put_as_text(cell, value, "is neither true nor false", grid),
+            },
+            Kind::IsoDate => match dates::from_iso(value, self.format(cell).unwrap_or(&NumberFormat::Plain)) {
+                Some(moment) => grid.put(place, moment),
+                None => put_as_text(cell, value, "is not a date or time", grid),
+            },
+            Kind::Unknown => put_as_text(cell, value, "is of an unknown type", grid),
+        }
+    }
+
+    fn put_number(&self, cell: &StoredCell, value: &str, grid: &mut Grid) -> Result {
+        let place = cell.place;
+        let Some(number) = value.parse::<f64>().ok().filter(|number| number.is_finite()) else {
+            return put_as_text(cell, value, "is not a number", grid);
+        };
+        let long_integer = if number.abs() < EXACT_INTEGERS { None } else { integer_digits(value) };
+        let plain = long_integer.as_deref().map_or(Cell::Float(number), Cell::Number);
+        match self.format(cell) {
+            Some(NumberFormat::Plain) => grid.put(place, plain),
+            Some(NumberFormat::Padded(pattern)) => match &long_integer {
+                Some(digits) if number > 0.0 => grid.put(place, Cell::String(&pad(pattern, digits))),
+                None if number.fract() == 0.0 && (0.0..EXACT_INTEGERS).contains(&number) => {
+                    grid.put(place, Cell::String(&pad(pattern, &(number as u64).to_string())))
+                }
+                _ => grid.put(place, plain),
+            },
+            Some(format) => match dates::from_serial(number, format, self.epoch) {
+                Some(moment) => grid.put(place, moment),
+                None => {
+                    let message = format!("{value:.40} is formatted as a date, but is none; it was read as a number");
+                    grid.put_flagged(place, plain, &message)
+                }
+            },
+            None => {
+                grid.put_flagged(place, plain, "a cell's style is missing; it was read as a number, but may be a date")
+            }
+        }
+    }
+
+    fn shared_string(&self, index: &str) -> Option<&str> {
+        self.strings.get(index.parse().ok()?)
+    }
+
+    fn format(&self, cell: &StoredCell) -> Option<&NumberFormat> {
+        // A workbook without styles still has the default one.
+        self.formats.get(cell.style).or((cell.style == 0).then_some(&NumberFormat::Plain))
+    }
+}
+
+/// Only text can be empty or have spaces of its own.
+fn stored_value<'a>(cell: &StoredCell<'a>) -> Option<&'a str> {
+    if cell.kind == Kind::Text { cell.value } else { cell.value.map(str::trim_ascii).filter(|value| !value.is_empty()) }
+}
+
+fn put_as_text(cell: &StoredCell, value: &str, fault: &str, grid: &mut Grid) -> Result {
+    let message = format!("the stored value \"{value:.40}\" {fault}; it was read as text");
+    grid.put_flagged(cell.place, Cell::String(value), &message)
+}
+
+/// A non-zero integer written out in full, respelt in JSON's grammar.
+fn integer_digits(value: &str) -> Option<String> {
+    let sign = if value.starts_with('-') { "-" } else { "" };
+    let (whole, fraction) = value.split_once('.').unwrap_or((value, ""));
+    let digits = whole.trim_start_matches(['-', '+', '0']);
+    let is_integer = digits.bytes().all(|byte| byte.is_ascii_digit()) && fraction.bytes().all(|byte| byte == b'0');
+    is_integer.then(|| format!("{sign}{digits}"))
+}

@@ -1,0 +1,7 @@
+//! The parser, run natively on workbooks that the tests make.
+
+mod book;
+mod cells;
+mod container;
+mod oracle;
+mod sheets;
