@@ -25,6 +25,7 @@ pub struct Xml<'c> {
     name_length: usize,
     /// Whether that tag closed itself, and its end is still to be reported.
     self_closed: bool,
+    root_preserves_space: bool,
 }
 
 /// An open element, to ask for the children of.
@@ -52,8 +53,13 @@ impl<'c> Xml<'c> {
             tag: String::new(),
             name_length: 0,
             self_closed: false,
+            root_preserves_space: false,
         };
-        if xml.step(None)? == Step::Start { Ok(xml) } else { Err(ill_formed(part, "it has no root element")) }
+        if xml.step(None)? != Step::Start {
+            return Err(ill_formed(part, "it has no root element"));
+        }
+        xml.root_preserves_space = xml.preserves_space()?;
+        Ok(xml)
     }
 
     /// The element that has just started.
@@ -82,6 +88,12 @@ impl<'c> Xml<'c> {
             }
         }
         Ok(values)
+    }
+
+    /// Whether `xml:space` asks to keep spaces: on the element that has just started, or else on the root.
+    pub fn preserves_space(&self) -> Result<bool> {
+        let [space] = self.attributes(["space"])?;
+        Ok(space.map_or(self.root_preserves_space, |space| space == "preserve"))
     }
 
     /// Moves to the parent's next child, past whatever is left of the one before. False at the parent's end.

@@ -2,9 +2,9 @@
 //!
 //! The parts are read here and not by calamine, whose cell reader has lost what the cells must keep by the time it
 //! returns them. Every number has become a double, so a long integer has lost digits. A string index that is no
-//! number has become string 0. Text has been trimmed. And one pass gives a cell's style or its formula but not both,
-//! where padded codes need the one and formulas without a result the other. The tests hold the two readers to the
-//! same answers on ordinary sheets.
+//! number has become string 0. And one pass gives a cell's style or its formula but not both, where padded codes need
+//! the one and formulas without a result the other. The tests hold the two readers to the same answers on ordinary
+//! sheets.
 
 mod cells;
 mod strings;

@@ -35,7 +35,8 @@ pub fn append_rich_text(xml: &mut Xml, text: &mut String) -> Result {
     let item = xml.element();
     while xml.next_child(item)? {
         match xml.name() {
-            "t" => append_escaped(xml, text)?,
+            "t" if xml.preserves_space()? => append_escaped(xml, text)?,
+            "t" => append_trimmed(xml, text)?,
             "r" => {
                 let run = xml.element();
                 while xml.next_named(run, "t")? {
@@ -52,6 +53,20 @@ pub fn append_rich_text(xml: &mut Xml, text: &mut String) -> Result {
 pub fn append_escaped(xml: &mut Xml, text: &mut String) -> Result {
     let start = text.len();
     xml.append_text(text)?;
+    unescape(text, start);
+    Ok(())
+}
+
+/// Without `xml:space`, spaces around text are the XML's layout and not the cell's. Text of only spaces is kept.
+fn append_trimmed(xml: &mut Xml, text: &mut String) -> Result {
+    let start = text.len();
+    xml.append_text(text)?;
+    let stored = &text[start..];
+    let (leading, kept) = (stored.len() - stored.trim_ascii_start().len(), stored.trim_ascii().len());
+    if kept > 0 {
+        text.drain(start..start + leading);
+        text.truncate(start + kept);
+    }
     unescape(text, start);
     Ok(())
 }
