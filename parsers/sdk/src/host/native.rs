@@ -1,0 +1,73 @@
+//! Stands in for rowgate outside wasm, recording what a parser sends.
+
+use std::sync::Arc;
+
+use crate::Result;
+use crate::batch::{Batch, LENGTH_BITS, MAX_LENGTH};
+use crate::note::Note;
+use crate::testing::{Parsed, ParsedTable, Row, Value};
+
+#[derive(Clone)]
+pub struct Upload(pub Arc<[u8]>);
+
+impl Upload {
+    pub fn size(&self) -> u64 {
+        self.0.len() as u64
+    }
+
+    pub fn read_at(&self, offset: u64, buffer: &mut [u8]) -> usize {
+        let rest = &self.0[offset.min(self.size()) as usize..];
+        let count = rest.len().min(buffer.len());
+        buffer[..count].copy_from_slice(&rest[..count]);
+        count
+    }
+}
+
+#[derive(Default)]
+pub struct Host(pub Parsed);
+
+impl Host {
+    pub fn rows(&mut self, batch: &Batch) -> Result {
+        let mut cells = batch.cells.iter().map(|&[address, word]| {
+            let bytes = &batch.copies.block[address as usize..][..word as usize & MAX_LENGTH];
+            Value::decode(word >> LENGTH_BITS, bytes)
+        });
+        let rows = batch
+            .rows
+            .iter()
+            .map(|&[number, count]| Row { number, cells: cells.by_ref().take(count as usize).collect() });
+        self.table().rows.extend(rows);
+        Ok(())
+    }
+
+    pub fn note(&mut self, note: Note) -> Result {
+        let parsed = &mut self.0;
+        match note {
+            Note::Tables { tables } => parsed.listed_tables.extend(tables),
+            Note::Members { members } => parsed.listed_members.extend(members),
+            Note::Table(table) => {
+                parsed.format.clone_from(&table.format);
+                let index = table.position.map(|position| position - 1);
+                parsed.tables.push(ParsedTable { index, declared: table, columns: Vec::new(), rows: Vec::new() });
+            }
+            Note::Member { format, position } => {
+                parsed.format = format;
+                parsed.member_index = position.map(|position| position - 1);
+            }
+            Note::Columns { columns } => self.table().columns.extend(columns),
+            Note::ReadAs { option, value } => drop(parsed.read_as.insert(option, value)),
+            Note::Warning(warning) => parsed.warnings.push(warning),
+            Note::Active { feature } => parsed.active.push(feature),
+        }
+        Ok(())
+    }
+
+    pub fn member(&mut self, bytes: &[u8]) -> Result {
+        self.0.member.extend_from_slice(bytes);
+        Ok(())
+    }
+
+    fn table(&mut self) -> &mut ParsedTable {
+        self.0.tables.last_mut().expect("a writer exists only after its table's note")
+    }
+}

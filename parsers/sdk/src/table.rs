@@ -1,0 +1,154 @@
+//! Writing rows.
+
+use std::fmt;
+use std::marker::PhantomData;
+use std::ops::{Deref, DerefMut};
+
+use crate::batch::Batch;
+use crate::cell::kind;
+use crate::error::clip;
+use crate::note::Note;
+use crate::{Cell, Column, Output, Result, Text};
+
+/// Takes one table's rows, and hands them to rowgate in batches. Dropping it ends the table.
+pub struct TableWriter<'o> {
+    output: &'o mut Output,
+    batch: Batch,
+}
+
+impl<'o> TableWriter<'o> {
+    pub(crate) fn new(output: &'o mut Output) -> Self {
+        Self { output, batch: Batch::default() }
+    }
+
+    /// Adds a column to a table of records, at any time. Rows that are too short for it hold null there.
+    pub fn add_column(&mut self, mut column: Column) -> Result {
+        // Still over every limit on a name, and within the limit on a note.
+        column.name.truncate(column.name.floor_char_boundary(128 * 1024));
+        self.output.host.note(Note::Columns { columns: vec![column] })
+    }
+
+    /// Adds a copy of a cell to the current row.
+    #[inline(always)]
+    pub fn push(&mut self, cell: Cell<'_>) {
+        let batch = &mut self.batch;
+        match cell {
+            Cell::Null => batch.point(kind::NULL, 0, 0),
+            Cell::Uncached => batch.point(kind::UNCACHED, 0, 0),
+            Cell::Gap(0) => {}
+            Cell::Gap(1) => batch.point(kind::NULL, 0, 0),
+            Cell::Gap(count) => batch.copy(kind::GAP, &count.to_le_bytes()),
+            Cell::Raw(text) => batch.copy(kind::RAW, text.as_bytes()),
+            Cell::String(text) => batch.copy(kind::STRING, text.as_bytes()),
+            Cell::Number(text) => batch.copy(kind::NUMBER, text.as_bytes()),
+            Cell::Error(text) => batch.copy(kind::ERROR, text.as_bytes()),
+            Cell::Decimal(text) => batch.copy(kind::DECIMAL, text.as_bytes()),
+            Cell::Json(text) => batch.copy(kind::JSON, text.as_bytes()),
+            Cell::Bytes(bytes) => batch.copy(kind::BYTES, bytes),
+            Cell::Bool(value) => batch.copy(kind::BOOL, &[u8::from(value)]),
+            Cell::Int(value) => batch.copy(kind::INT, &value.to_le_bytes()),
+            Cell::Float(value) => batch.copy(kind::FLOAT, &value.to_le_bytes()),
+            Cell::Date(days) => batch.copy(kind::DATE, &days.to_le_bytes()),
+            Cell::Time(nanos) => batch.copy(kind::TIME, &nanos.to_le_bytes()),
+            Cell::Timestamp(nanos) => batch.copy(kind::TIMESTAMP, &nanos.to_le_bytes()),
+            Cell::TimestampTz(nanos) => batch.copy(kind::TIMESTAMP_TZ, &nanos.to_le_bytes()),
+            Cell::Duration(nanos) => batch.copy(kind::DURATION, &nanos.to_le_bytes()),
+        }
+    }
+
+    /// Adds a copy of text that is held as bytes. rowgate fails the job if they are not UTF-8.
+    #[inline(always)]
+    pub fn push_text(&mut self, kind: Text, text: &[u8]) {
+        self.batch.copy(kind as u32, text);
+    }
+
+    /// Ends the current row. `number` is the row as the file's author sees it: from 1, rising, with gaps for empty rows.
+    #[inline(always)]
+    pub fn end_row(&mut self, number: u32) -> Result {
+        self.batch.end_row(number);
+        if self.batch.is_full() { self.flush() } else { Ok(()) }
+    }
+
+    /// Forgets the cells of the current row.
+    pub fn discard_row(&mut self) {
+        self.batch.discard_row();
+    }
+
+    /// Reports the current row as unreadable, with the reason and the text at fault.
+    /// It refuses the file, or becomes a reject if the uploader asked to skip bad rows.
+    pub fn bad_row(&mut self, number: u32, reason: impl fmt::Display, text: &str) -> Result {
+        self.discard_row();
+        self.batch.copy(kind::BAD_ROW, clip(reason).as_bytes());
+        self.push(Cell::Raw(&text[..text.floor_char_boundary(400)]));
+        self.end_row(number)
+    }
+
+    /// For speed: lets cells point at text that outlives the [`Lender`], where [`push`](Self::push) would copy it.
+    /// Start and drop it between rows; an unfinished row is forgotten.
+    pub fn lender<'text>(&mut self) -> Lender<'_, 'o, 'text> {
+        Lender { table: self, text: PhantomData }
+    }
+
+    /// The output, for warnings and guesses while the table is open.
+    pub fn output(&mut self) -> &mut Output {
+        self.output
+    }
+
+    #[inline(never)]
+    fn flush(&mut self) -> Result {
+        self.batch.discard_row();
+        let sent = if self.batch.rows.is_empty() { Ok(()) } else { self.output.host.rows(&self.batch) };
+        self.batch.clear();
+        sent
+    }
+}
+
+impl Drop for TableWriter<'_> {
+    fn drop(&mut self) {
+        // The only error is "stop", which rowgate repeats at every later call.
+        let _ = self.flush();
+    }
+}
+
+/// A [`TableWriter`] whose cells may point at text in place.
+pub struct Lender<'t, 'o, 'text> {
+    table: &'t mut TableWriter<'o>,
+    /// Invariant, so that the compiler cannot shorten the loan.
+    text: PhantomData<&'text mut &'text [u8]>,
+}
+
+impl<'text> Lender<'_, '_, 'text> {
+    /// Adds a cell to the current row without copying it. rowgate fails the job if `text` is not UTF-8.
+    #[inline(always)]
+    pub fn lend(&mut self, kind: Text, text: &'text [u8]) {
+        self.table.batch.borrow(kind as u32, text);
+    }
+
+    /// Hands over the finished rows now, to learn whether rowgate wants more.
+    pub fn finish(self) -> Result {
+        self.table.flush()
+    }
+}
+
+impl<'o> Deref for Lender<'_, 'o, '_> {
+    type Target = TableWriter<'o>;
+
+    #[inline(always)]
+    fn deref(&self) -> &Self::Target {
+        self.table
+    }
+}
+
+impl DerefMut for Lender<'_, '_, '_> {
+    #[inline(always)]
+    fn deref_mut(&mut self) -> &mut Self::Target {
+        self.table
+    }
+}
+
+impl Drop for Lender<'_, '_, '_> {
+    fn drop(&mut self) {
+        // As for the table itself.
+        let _ = self.table.flush();
+    }
+}

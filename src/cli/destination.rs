@@ -1,0 +1,106 @@
+//! Where `ingest` writes. A file appears whole or not at all.
+
+use std::fs::File;
+use std::io;
+use std::os::fd::AsFd;
+use std::os::unix::fs::PermissionsExt;
+use std::path::{Path, PathBuf};
+
+use super::Failure;
+use crate::options::Output;
+use crate::problem::Problem;
+use crate::report::Report;
+
+pub enum Destination {
+    Stdout,
+    File(PathBuf),
+    /// One file for each table.
+    Folder(PathBuf),
+}
+
+impl Destination {
+    pub fn new(path: Option<&PathBuf>) -> Result<Self, Failure> {
+        Ok(match path {
+            None => Self::Stdout,
+            Some(path) if path.as_os_str() == "-" => Self::Stdout,
+            Some(path) if path.is_dir() || path.as_os_str().as_encoded_bytes().ends_with(b"/") => {
+                Self::Folder(path.clone())
+            }
+            Some(path) => check_folder_of(path).map(|()| Self::File(path.clone()))?,
+        })
+    }
+
+    /// The output that a file's extension asks for.
+    pub fn output(&self) -> Result<Option<Output>, Failure> {
+        let Self::File(path) = self else { return Ok(None) };
+        let extension = path.extension().unwrap_or_default();
+        let output = Output::ALL
+            .into_iter()
+            .find(|output| output.extensions().iter().any(|known| extension.eq_ignore_ascii_case(known)));
+        if output.is_none() && !is_stream(path) {
+            let known: Vec<_> = Output::ALL.iter().map(|output| output.extensions()[0]).collect();
+            let remedy = format!("end it in .{}, or give --output", known.join(", ."));
+            return Err(Failure::usage(format_args!(
+                "cannot tell the output format from {}; {remedy}",
+                path.display()
+            )));
+        }
+        Ok(output)
+    }
+}
+
+/// Fails now rather than after the work.
+pub fn check_folder_of(path: &Path) -> Result<(), Failure> {
+    match folder_of(path) {
+        folder if folder.is_dir() => Ok(()),
+        folder => Err(Failure::usage(format_args!(
+            "cannot write {}: there is no folder {}",
+            path.display(),
+            folder.display()
+        ))),
+    }
+}
+
+/// The file's name for a table. A sheet's name is a stranger's text, so only harmless characters of it are used.
+pub fn file_name(report: &Report, output: Output) -> String {
+    let harmless = |name: &str| -> String {
+        let kept = name.chars().map(|c| if c.is_alphanumeric() || c == '-' { c } else { '_' });
+        kept.take(50).collect()
+    };
+    let stem = match report.tables.iter().find(|table| table.selected) {
+        Some(table) => format!("{}-{}", table.position, harmless(&table.name)),
+        None => "1-rows".into(),
+    };
+    format!("{stem}.{}", output.extensions()[0])
+}
+
+pub fn write_file(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> Result<(), Failure> {
+    let written = if is_stream(path) {
+        File::options().write(true).open(path).and_then(|stream| write(&stream))
+    } else {
+        // Through a link to its target, and as private as the file that is replaced.
+        let path = path.canonicalize().unwrap_or_else(|_| path.into());
+        let permissions = path.metadata().map_or(PermissionsExt::from_mode(0o666), |old| old.permissions());
+        let partial =
+            tempfile::Builder::new().prefix(".rowgate-").permissions(permissions).tempfile_in(folder_of(&path));
+        partial.and_then(|partial| write(partial.as_file()).and_then(|()| Ok(partial.persist(&path).map(drop)?)))
+    };
+    Ok(written.map_err(|error| Problem::internal(format_args!("cannot write {}: {error}", path.display())))?)
+}
+
+pub fn write_stdout(write: impl FnOnce(&File) -> io::Result<()>) -> Result<(), Failure> {
+    match write(&io::stdout().as_fd().try_clone_to_owned()?.into()) {
+        // The reader has seen enough, as `head` does.
+        Err(error) if error.kind() == io::ErrorKind::BrokenPipe => Ok(()),
+        written => Ok(written.map_err(|error| Problem::internal(format_args!("cannot write the output: {error}")))?),
+    }
+}
+
+/// A device or a pipe, which must not be replaced.
+fn is_stream(path: &Path) -> bool {
+    path.metadata().is_ok_and(|found| !found.is_file() && !found.is_dir())
+}
+
+fn folder_of(path: &Path) -> &Path {
+    path.parent().filter(|parent| !parent.as_os_str().is_empty()).unwrap_or(Path::new("."))
+}

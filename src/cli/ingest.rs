@@ -1,0 +1,134 @@
+//! `rowgate ingest`: the server's pipeline and jail, for one local file.
+
+use std::fs::File;
+use std::io::{self, IsTerminal, Write};
+use std::os::fd::AsFd;
+use std::path::{Path, PathBuf};
+
+use clap::{Arg, ArgMatches, Command, value_parser};
+
+use super::destination::{self, Destination};
+use super::{Failure, arguments, terminal};
+use crate::config::{Config, Group};
+use crate::intake::{Spool, Upload};
+use crate::limits::Budget;
+use crate::options::{Options, Output};
+use crate::pipeline::{self, Finished};
+use crate::worker::{Cancel, Setup, Workers};
+
+const ROWS_ON_A_TERMINAL: u64 = 20;
+
+pub fn command() -> Command {
+    let path = |id: &'static str| Arg::new(id).value_parser(value_parser!(PathBuf));
+    Command::new("ingest")
+        .about("Read one file and write its typed rows")
+        .after_help(
+            "Examples:\n  rowgate ingest orders.csv                    a table on a terminal, NDJSON into a pipe\n  \
+             rowgate ingest book.xlsx --table Sales -o sales.json\n  curl -s https://example.invalid/feed.csv | rowgate ingest - --fail-on shape\n\n\
+             Exit status: 0 read, 1 refused, 2 wrong usage, 3 rowgate's own failure.",
+        )
+        .arg(path("file").value_name("FILE").required(true).help("The file to read, or - for standard input"))
+        .arg(path("out").short('o').long("out").value_name("FILE|DIR/").help("Write the rows here; the extension picks the format"))
+        .arg(path("report").long("report").value_name("FILE").help("Write the report here, as JSON: columns, guesses and warnings"))
+        .args(arguments::option_flags())
+        .args(arguments::settings(&[Group::Folders, Group::Limits]))
+}
+
+pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
+    let ran = ingest(matches);
+    if let (Err(Failure::Problem(problem)), Some("json")) =
+        (&ran, matches.get_one::<String>("output").map(String::as_str))
+    {
+        destination::write_stdout(|mut out| out.write_all(problem.to_json().as_bytes()))?;
+    }
+    ran
+}
+
+fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
+    let config = arguments::config(matches)?;
+    let mut options = arguments::options(matches)?;
+    let path: &PathBuf = matches.get_one("file").expect("clap requires it");
+    let report_path = matches.get_one::<PathBuf>("report");
+    report_path.map(|path| destination::check_folder_of(path)).transpose()?;
+    let destination = Destination::new(matches.get_one("out"))?;
+    let shows_table =
+        matches!(destination, Destination::Stdout) && options.output.is_none() && io::stdout().is_terminal();
+    complete(&mut options, path, &destination, shows_table)?;
+
+    let file = open(path)?;
+    let workers = Workers::start(&Setup::new(&config))?;
+    let mut upload = receive(file, path, &config).map_err(|failure| match failure {
+        Failure::Problem(problem) => Budget::new(config.limits, 0).explain(problem).into(),
+        usage => usage,
+    })?;
+    let request = pipeline::Request {
+        workers: &workers,
+        limits: config.limits,
+        temp_dir: &config.temp_dir,
+        options: &options,
+        media_type: None,
+        cancel: &Cancel::default(),
+    };
+    let tables = pipeline::run(&request, &mut upload)?;
+
+    let reports: Vec<_> = tables.iter().map(|table| table.report.clone()).collect();
+    for Finished { report, payload } in tables {
+        match &destination {
+            Destination::Stdout if shows_table => terminal::show_table(&report, payload)?,
+            Destination::Stdout => destination::write_stdout(|out| payload.write_to(out))?,
+            Destination::File(path) => destination::write_file(path, |out| payload.write_to(out))?,
+            Destination::Folder(folder) => {
+                std::fs::create_dir_all(folder)
+                    .map_err(|error| Failure::usage(format_args!("cannot make {}: {error}", folder.display())))?;
+                let name = destination::file_name(&report, options.output.unwrap_or_default());
+                destination::write_file(&folder.join(name), |out| payload.write_to(out))?;
+            }
+        }
+        terminal::show_warnings(&report, options.wants_all_tables());
+    }
+    if let Some(path) = report_path {
+        let json = if options.wants_all_tables() { serde_json::json!(reports) } else { serde_json::json!(reports[0]) };
+        destination::write_file(path, |mut out| out.write_all(format!("{json:#}\n").as_bytes()))?;
+    }
+    Ok(())
+}
+
+/// Fills in the options that follow from the paths.
+fn complete(options: &mut Options, path: &Path, destination: &Destination, shows_table: bool) -> Result<(), Failure> {
+    if options.wants_all_tables() && !matches!(destination, Destination::Folder(_)) {
+        return Err(Failure::usage("--table '*' writes a file for each table; name a folder with -o DIR/"));
+    }
+    if options.output.is_none() {
+        options.output = Some(destination.output()?.unwrap_or(Output::Ndjson));
+    }
+    if shows_table {
+        options.limit.get_or_insert(ROWS_ON_A_TERMINAL);
+    }
+    if options.filename.is_none() && path.as_os_str() != "-" {
+        options.filename = path.file_name().map(|name| name.to_string_lossy().into());
+    }
+    Ok(())
+}
+
+fn open(path: &Path) -> Result<File, Failure> {
+    let file = if path.as_os_str() == "-" {
+        io::stdin().as_fd().try_clone_to_owned().map(File::from)
+    } else {
+        File::open(path)
+    };
+    let file = file
+        .and_then(|file| if file.metadata()?.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(file) });
+    file.map_err(|error| {
+        Failure::usage(format_args!("cannot read {}: {error}", crate::text::tame(&path.to_string_lossy(), 500)))
+    })
+}
+
+fn receive(mut file: File, path: &Path, config: &Config) -> Result<Upload, Failure> {
+    // Standard input may be open for writing too, and files under /proc claim to be empty.
+    if path.as_os_str() != "-" && file.metadata().is_ok_and(|found| found.is_file() && found.len() > 0) {
+        return Ok(Upload::in_place(file, config.limits.upload)?);
+    }
+    let mut spool = Spool::new(&config.temp_dir, config.limits.upload);
+    io::copy(&mut io::BufReader::with_capacity(256 * 1024, &mut file), &mut spool)?;
+    Ok(spool.finish()?)
+}

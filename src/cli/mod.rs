@@ -1,0 +1,81 @@
+//! The command line.
+
+mod arguments;
+mod destination;
+mod ingest;
+mod probe;
+mod serve;
+mod terminal;
+
+use std::fmt;
+use std::process::ExitCode;
+
+use clap::Command;
+
+use crate::problem::{Code, Problem};
+use crate::worker::launcher;
+
+/// Why a command did not succeed.
+enum Failure {
+    Usage(String),
+    Problem(Problem),
+}
+
+impl Failure {
+    fn usage(message: impl fmt::Display) -> Self {
+        Self::Usage(message.to_string())
+    }
+
+    fn status(&self) -> u8 {
+        match self {
+            Self::Usage(_) => 2,
+            Self::Problem(problem) => match problem.code {
+                Code::BadRequest => 2,
+                Code::Internal | Code::Busy => 3,
+                _ => 1,
+            },
+        }
+    }
+}
+
+impl From<Problem> for Failure {
+    fn from(problem: Problem) -> Self {
+        Self::Problem(problem)
+    }
+}
+
+impl From<std::io::Error> for Failure {
+    fn from(error: std::io::Error) -> Self {
+        Self::Problem(error.into())
+    }
+}
+
+fn command() -> Command {
+    Command::new("rowgate")
+        .version(env!("CARGO_PKG_VERSION"))
+        .about("Turns untrusted spreadsheets and data files into typed rows, inside a sandbox")
+        .subcommand_required(true)
+        .arg_required_else_help(true)
+        .arg(arguments::config_file())
+        .subcommands([ingest::command(), serve::command(), probe::command()])
+}
+
+pub fn main() -> ExitCode {
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == launcher::ARGUMENT) {
+        return if launcher::main().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    }
+    let matches = command().get_matches_from(arguments::normalised(std::env::args_os()));
+    let ran = match matches.subcommand() {
+        Some(("ingest", matches)) => ingest::run(matches),
+        Some(("serve", matches)) => serve::run(matches),
+        Some((probe::NAME, matches)) => probe::run(matches),
+        _ => unreachable!("clap requires one of the commands"),
+    };
+    let Err(failure) = ran else { return ExitCode::SUCCESS };
+    match &failure {
+        Failure::Problem(problem) if failure.status() == 1 => terminal::say("refused", problem),
+        Failure::Problem(problem) => terminal::say("error", &problem.detail),
+        Failure::Usage(message) => terminal::say("error", message),
+    }
+    ExitCode::from(failure.status())
+}

@@ -1,0 +1,67 @@
+//! Exceptions: nothing weakens the boundary without an owner, a reason and a date to look at it again.
+
+use std::fmt;
+
+use serde::{Deserialize, Serialize};
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum Weakness {
+    MissingLandlock,
+    MissingSeccomp,
+}
+
+impl Weakness {
+    /// The TOML that would allow it.
+    pub fn exception_template(self) -> String {
+        format!(
+            "[[exception]]\nallows = \"{self}\"\nowner = \"who answers for it\"\nreason = \"why it is acceptable\"\n\
+             review = \"YYYY-MM-DD\""
+        )
+    }
+}
+
+impl fmt::Display for Weakness {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        self.serialize(f)
+    }
+}
+
+#[derive(Debug, Clone, Serialize, Deserialize)]
+#[serde(deny_unknown_fields)]
+pub struct Exception {
+    pub allows: Weakness,
+    pub owner: String,
+    pub reason: String,
+    /// An ISO date.
+    pub review: String,
+}
+
+impl Exception {
+    pub(super) fn read_all(mut value: toml::Value) -> Result<Vec<Self>, String> {
+        // TOML has its own kind of date; take that or a string.
+        for review in value.as_array_mut().into_iter().flatten().filter_map(|entry| entry.get_mut("review")) {
+            if let Some(date) = review.as_datetime() {
+                *review = date.to_string().into();
+            }
+        }
+        let all: Vec<Self> = value.try_into().map_err(|error| format!("in [[exception]]: {error}"))?;
+        for exception in &all {
+            if exception.owner.trim().is_empty() || exception.reason.trim().is_empty() || exception.due().is_none() {
+                return Err(format!(
+                    "the exception for {} needs an owner, a reason, and a review date such as 2030-01-31",
+                    exception.allows
+                ));
+            }
+        }
+        Ok(all)
+    }
+
+    pub fn is_overdue(&self) -> bool {
+        self.due().is_none_or(|due| due < std::time::SystemTime::now())
+    }
+
+    fn due(&self) -> Option<std::time::SystemTime> {
+        humantime::parse_rfc3339(&format!("{}T23:59:59Z", self.review)).ok()
+    }
+}

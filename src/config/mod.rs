@@ -1,0 +1,112 @@
+//! Settings: from flags, then `ROWGATE_*` variables, then a TOML file, then their defaults.
+
+mod exception;
+mod settings;
+
+use std::ffi::OsString;
+use std::net::SocketAddr;
+use std::path::{Path, PathBuf};
+use std::time::Duration;
+
+pub use self::exception::{Exception, Weakness};
+pub use self::settings::{Group, SETTINGS, Setting};
+use crate::limits::Limits;
+use crate::text::quoted;
+
+#[derive(Debug, Clone)]
+pub struct Config {
+    pub listen: SocketAddr,
+    pub workers: usize,
+    pub upload_timeout: Duration,
+    pub json_log: bool,
+    pub cache_dir: Option<PathBuf>,
+    pub temp_dir: PathBuf,
+    pub parsers: Option<PathBuf>,
+    pub limits: Limits,
+    pub exceptions: Vec<Exception>,
+}
+
+impl Default for Config {
+    fn default() -> Self {
+        let mut config = Self {
+            listen: ([0; 4], 0).into(),
+            workers: std::thread::available_parallelism().map_or(2, |cores| cores.get() * 2),
+            upload_timeout: Duration::ZERO,
+            json_log: false,
+            cache_dir: user_folder("XDG_CACHE_HOME", ".cache"),
+            temp_dir: std::env::temp_dir(),
+            parsers: None,
+            limits: Limits::default(),
+            exceptions: Vec::new(),
+        };
+        for setting in SETTINGS {
+            if let Some(default) = setting.default {
+                (setting.set)(&mut config, default).expect("each default is a valid value");
+            }
+        }
+        config
+    }
+}
+
+impl Config {
+    /// `flag` gives the value that the command line holds for a setting, by name.
+    pub fn load(file: Option<&Path>, flag: impl Fn(&str) -> Option<String>) -> Result<Self, String> {
+        let mut config = Self::default();
+        if let Some(path) = file {
+            config.read_file(path).map_err(|error| format!("{}: {error}", path.display()))?;
+        }
+        for setting in SETTINGS {
+            let variable = setting.variable();
+            if let Some(value) = std::env::var_os(&variable).filter(|value| !value.is_empty()) {
+                config.apply(setting, &variable, &value.to_string_lossy())?;
+            }
+            if let Some(value) = flag(setting.name) {
+                config.apply(setting, &format!("--{}", setting.flag()), &value)?;
+            }
+        }
+        Ok(config)
+    }
+
+    fn read_file(&mut self, path: &Path) -> Result<(), String> {
+        let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read the config file: {error}"))?;
+        for (key, value) in text.parse::<toml::Table>().map_err(|error| error.to_string())? {
+            if key == "exception" {
+                self.exceptions = Exception::read_all(value)?;
+                continue;
+            }
+            let setting = SETTINGS.iter().find(|setting| setting.name == key.replace('-', "_")).ok_or_else(|| {
+                format!("there is no setting {}; `rowgate serve --help` lists them, as flags", quoted(&key))
+            })?;
+            let text = match value {
+                toml::Value::String(text) => text,
+                toml::Value::Integer(number) => number.to_string(),
+                toml::Value::Boolean(switch) => switch.to_string(),
+                _ => return Err(format!("`{key}` must be a string or a whole number")),
+            };
+            self.apply(setting, &key, &text)?;
+        }
+        Ok(())
+    }
+
+    fn apply(&mut self, setting: &Setting, source: &str, value: &str) -> Result<(), String> {
+        (setting.set)(self, value).map_err(|wanted| format!("{source} cannot be {}; give {wanted}", quoted(value)))
+    }
+
+    pub fn allows(&self, weakness: Weakness) -> bool {
+        self.exceptions.iter().any(|exception| exception.allows == weakness)
+    }
+}
+
+/// Variables that look like settings and are none. They only earn a warning, since Kubernetes and others set some.
+pub fn unknown_variables() -> Vec<String> {
+    let known = |name: &String| name == "ROWGATE_CONFIG" || SETTINGS.iter().any(|setting| setting.variable() == *name);
+    let names = std::env::vars_os().filter_map(|(name, _)| name.into_string().ok());
+    names.filter(|name| name.starts_with("ROWGATE_") && !known(name)).collect()
+}
+
+/// rowgate's folder under an XDG base directory.
+fn user_folder(variable: &str, under_home: &str) -> Option<PathBuf> {
+    let absolute = |path: OsString| Some(PathBuf::from(path)).filter(|path| path.is_absolute());
+    let from_home = || Some(absolute(std::env::var_os("HOME")?)?.join(under_home));
+    Some(std::env::var_os(variable).and_then(absolute).or_else(from_home)?.join("rowgate"))
+}

@@ -1,0 +1,26 @@
+//! rowgate's internals, exposed for its own tests, benchmarks and fuzz targets.
+//!
+//! **This is not a supported API**, and any release may change it. The supported interfaces are HTTP, the command
+//! line, the config file, the parser ABI and the SDK.
+#![doc(hidden)]
+
+pub mod calendar;
+pub mod catalog;
+pub mod cli;
+pub mod config;
+pub mod http;
+pub mod intake;
+pub mod json_text;
+pub mod limits;
+pub mod options;
+pub mod output;
+pub mod pipeline;
+pub mod problem;
+pub mod report;
+pub mod rows;
+pub mod spell;
+pub mod table;
+pub mod text;
+pub mod warning;
+pub mod wire;
+pub mod worker;

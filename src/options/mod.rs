@@ -1,0 +1,168 @@
+//! A request's options: the same names as `?skip_rows=2` and as `--skip-rows 2`.
+
+mod list;
+
+use std::collections::{BTreeMap, HashSet};
+
+use serde::de::DeserializeOwned;
+use serde::de::value::{Error as WordError, StrDeserializer};
+use serde::{Deserialize, Serialize};
+
+pub use self::list::{Arity, OPTIONS, Spec};
+use crate::problem::{Problem, Result};
+use crate::text::quoted;
+use crate::warning::WarningCode;
+
+/// `None` means "work it out".
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Options {
+    pub output: Option<Output>,
+    pub filename: Option<String>,
+    pub format: Option<String>,
+    pub table: Option<String>,
+    pub member: Vec<String>,
+    pub header: Option<bool>,
+    pub skip_rows: Option<u32>,
+    pub skip_footer: u32,
+    pub dialect: Dialect,
+    pub parser: BTreeMap<String, String>,
+    pub marks: Marks,
+    pub nulls: Vec<String>,
+    pub as_text: bool,
+    pub skip_bad_rows: bool,
+    pub max_bad_rows: Option<u64>,
+    pub fail_on_shape: bool,
+    pub fail_on: Vec<WarningCode>,
+    pub ignore_active: bool,
+    pub limit: Option<u64>,
+    pub preview: Option<u64>,
+    pub keep_formulas: bool,
+    pub row_numbers: bool,
+    pub big_ints_as_strings: bool,
+}
+
+/// How delimited text is written. These go to the parser as they are.
+#[derive(Debug, Clone, Default, PartialEq, Serialize, Deserialize)]
+pub struct Dialect {
+    pub encoding: Option<String>,
+    pub delimiter: Option<String>,
+    pub quote: Option<String>,
+    pub escape: Option<String>,
+    pub comment: Option<String>,
+    pub skip_space: Option<bool>,
+}
+
+/// How numbers and dates are written.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct Marks {
+    pub decimal: Option<DecimalMark>,
+    pub thousands: Option<Thousands>,
+    pub date_order: Option<DateOrder>,
+}
+
+#[derive(Debug, Clone, Copy, Default, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum Output {
+    #[default]
+    Json,
+    Ndjson,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum DecimalMark {
+    #[serde(rename = ".", alias = "dot")]
+    Dot,
+    #[serde(rename = ",", alias = "comma")]
+    Comma,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+pub enum Thousands {
+    #[serde(rename = "none")]
+    None,
+    #[serde(rename = ".", alias = "dot")]
+    Dot,
+    #[serde(rename = ",", alias = "comma")]
+    Comma,
+    #[serde(rename = " ", alias = "space", alias = "\u{a0}", alias = "\u{202f}")]
+    Space,
+    #[serde(rename = "'", alias = "apostrophe", alias = "’")]
+    Apostrophe,
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "lowercase")]
+pub enum DateOrder {
+    Dmy,
+    Mdy,
+    Ymd,
+}
+
+impl Options {
+    const MAX_VALUES: usize = 20_000;
+    const MAX_VALUE_BYTES: usize = 4096;
+
+    pub fn from_pairs<N: AsRef<str>, V: AsRef<str>>(pairs: impl IntoIterator<Item = (N, V)>) -> Result<Self> {
+        let mut options = Self::default();
+        let mut seen = HashSet::new();
+        for (index, (name, value)) in pairs.into_iter().enumerate() {
+            let (name, value) = (name.as_ref(), value.as_ref());
+            if index == Self::MAX_VALUES || value.len() > Self::MAX_VALUE_BYTES {
+                return Err(Problem::bad_request(format_args!("option {} is too long; send less", quoted(name))));
+            }
+            let repeats = match name.strip_prefix("parser.") {
+                Some(own) => {
+                    options.parser.insert(own.into(), value.into());
+                    false
+                }
+                None => options.set(name, value)?.arity == Arity::List,
+            };
+            if !repeats && !seen.insert(name.to_owned()) {
+                return Err(Problem::bad_request(format_args!("option {} is given twice; keep one", quoted(name))));
+            }
+        }
+        options.check_together()?;
+        Ok(options)
+    }
+
+    fn set(&mut self, name: &str, value: &str) -> Result<&'static Spec> {
+        let Some(spec) = OPTIONS.iter().find(|spec| spec.name == name) else {
+            let known: Vec<_> = OPTIONS.iter().map(|spec| spec.name).collect();
+            return Err(Problem::bad_request(format_args!(
+                "there is no option {}; the options are {}",
+                quoted(name),
+                known.join(", ")
+            )));
+        };
+        (spec.set)(self, value).map(|()| spec).ok_or_else(|| {
+            Problem::bad_request(format_args!("option `{name}` cannot be {}; give {}", quoted(value), spec.values))
+        })
+    }
+
+    fn check_together(&self) -> Result {
+        use {DecimalMark as D, Thousands as T};
+        let Dialect { delimiter, quote, .. } = &self.dialect;
+        match (self.marks.decimal, self.marks.thousands) {
+            (Some(D::Dot), Some(T::Dot)) | (Some(D::Comma), Some(T::Comma)) => {
+                Err(Problem::bad_request("`decimal` and `thousands` are the same mark; change one"))
+            }
+            _ if delimiter == quote && delimiter.as_ref().is_some_and(|delimiter| delimiter != "none") => {
+                Err(Problem::bad_request("`delimiter` and `quote` are the same character; change one"))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn wants_all_tables(&self) -> bool {
+        self.table.as_deref() == Some("*")
+    }
+
+    pub fn fails_on(&self, code: WarningCode) -> bool {
+        self.fail_on.contains(&code) || (self.fail_on_shape && code.is_about_shape())
+    }
+}
+
+/// An enum's variant, by the name that it has in JSON.
+pub fn word<T: DeserializeOwned>(text: &str) -> Option<T> {
+    T::deserialize(StrDeserializer::<WordError>::new(text)).ok()
+}

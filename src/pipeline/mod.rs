@@ -1,0 +1,219 @@
+//! One upload's way from intake to a result. The server and the command line both come through here.
+
+mod attempt;
+mod receiver;
+mod vet;
+
+use std::path::Path;
+use std::time::Instant;
+
+use self::attempt::{Attempt, Read};
+use self::receiver::Received;
+use crate::catalog::{Catalog, Parser};
+use crate::intake::{self, Claims, Upload};
+use crate::limits::{Budget, Limit, Limits};
+use crate::options::Options;
+use crate::output::Payload;
+use crate::problem::{Code, Problem, Result};
+use crate::report::{Entry, FileFacts, Report, Usage, Via};
+use crate::text::{hex, quoted};
+use crate::warning::Warnings;
+use crate::wire::{Findings, Listed};
+use crate::worker::{Cancel, Workers};
+
+pub struct Request<'a> {
+    pub workers: &'a Workers,
+    pub limits: Limits,
+    pub temp_dir: &'a Path,
+    pub options: &'a Options,
+    pub media_type: Option<&'a str>,
+    pub cancel: &'a Cancel,
+}
+
+/// One table, read whole.
+pub struct Finished {
+    pub report: Report,
+    pub payload: Payload,
+}
+
+/// Refuses options that no parser could take, so that it can be done before an upload arrives.
+pub fn check_options(catalog: &Catalog, options: &Options) -> Result {
+    let declared = || catalog.parsers.iter().flat_map(|parser| &parser.manifest.options);
+    if let Some(name) = options.parser.keys().find(|name| !declared().any(|option| option.name == **name)) {
+        return Err(Problem::bad_request(format_args!("no parser has an option {}; check its spelling", quoted(name))));
+    }
+    Claims::new(catalog, options, None).map(drop)
+}
+
+/// Blocks until the job is over. Gives one table, or with `table=*` each that has content.
+pub fn run(request: &Request<'_>, upload: &mut Upload) -> Result<Vec<Finished>> {
+    let mut job = Job {
+        request,
+        budget: Budget::new(request.limits, upload.bytes),
+        usage: Usage::default(),
+        started: None,
+        via: Vec::new(),
+        members: Vec::new(),
+        members_chosen: Vec::new(),
+        warnings: Warnings::default(),
+    };
+    job.run(upload).map_err(|problem| job.budget.explain(problem))
+}
+
+/// What lasts from one worker to the next, through any archives.
+struct Job<'a> {
+    request: &'a Request<'a>,
+    budget: Budget,
+    usage: Usage,
+    /// When the first worker got its job: compiling comes before the deadline.
+    started: Option<Instant>,
+    via: Vec<Via>,
+    members: Vec<Entry>,
+    members_chosen: Vec<String>,
+    warnings: Warnings,
+}
+
+impl Job<'_> {
+    fn run(&mut self, upload: &mut Upload) -> Result<Vec<Finished>> {
+        let generation = self.request.workers.current();
+        let catalog = &generation.catalog;
+        check_options(catalog, self.request.options)?;
+        let mut claims = Claims::new(catalog, self.request.options, self.request.media_type)?;
+        let mut member: Option<Upload> = None;
+        loop {
+            let (parser, read, findings) = self.offer(catalog, member.as_ref().unwrap_or(upload), &claims)?;
+            let (format, position, unpacked) = match read {
+                Read::Tables(tables) => return self.finish(upload, parser, tables, findings),
+                Read::Member { format, position, upload } => (format, position, upload),
+            };
+            let name = chosen(&findings.members, position);
+            claims = claims.inside(format, name);
+            self.budget.unpacked_so_far += unpacked.bytes;
+            self.via.push(Via {
+                format: format.name.clone(),
+                member: name.map(Into::into),
+                bytes: unpacked.bytes,
+                parser: parser.facts(),
+            });
+            if let Some(name) = name {
+                self.members_chosen.push(name.into());
+                self.members = entries(&findings.members, position);
+            }
+            self.warnings.extend(findings.warnings);
+            member = Some(unpacked);
+        }
+    }
+
+    /// Each candidate gets a fresh worker. Only a parser that declines passes the file on.
+    fn offer<'c>(
+        &mut self,
+        catalog: &'c Catalog,
+        upload: &Upload,
+        claims: &Claims<'c>,
+    ) -> Result<(&'c Parser, Read<'c>, Findings)> {
+        if upload.bytes == 0 {
+            let what = if self.via.is_empty() { "the file" } else { "the file inside the archive" };
+            return Err(Problem::new(
+                Code::Empty,
+                format_args!("{what} has no bytes; check that it was saved and sent whole"),
+            ));
+        }
+        for parser in intake::candidates(catalog, &upload.head, claims) {
+            if let Some((read, findings)) = (Attempt { job: self, parser, claims }).run(upload)? {
+                return Ok((parser, read, findings));
+            }
+        }
+        Err(match claims.insisted() {
+            Some(_) if !intake::is_foreign(&upload.head) => claims.not_as_insisted("the file is something else"),
+            _ => intake::unsupported(&upload.head, catalog),
+        })
+    }
+
+    fn check_depth(&self) -> Result {
+        if self.via.len() as u64 >= self.budget.limits.archive_depth {
+            return Err(Problem::over(Limit::Nesting, "the file has too many archives inside one another"));
+        }
+        Ok(())
+    }
+
+    fn finish(
+        &mut self,
+        upload: &mut Upload,
+        parser: &Parser,
+        tables: Vec<Received>,
+        findings: Findings,
+    ) -> Result<Vec<Finished>> {
+        let options = self.request.options;
+        self.check_choices(&findings)?;
+        if tables.is_empty() {
+            return Err(Problem::new(
+                Code::Empty,
+                "the file holds no rows; check that it was saved whole, and `skip_rows` and `table`",
+            ));
+        }
+        let sha256 = hex(&upload.sha256()?);
+        self.usage.milliseconds = self.started.map_or(0, |started| started.elapsed().as_millis() as u64);
+        let finish = |table: Received| {
+            let mut read_as = findings.read_as.clone();
+            if !self.members_chosen.is_empty() {
+                let mut chosen = serde_json::json!(self.members_chosen);
+                read_as.insert("member".into(), if self.members_chosen.len() == 1 { chosen[0].take() } else { chosen });
+            }
+            if let Some(name) = chosen(&findings.tables, table.position).filter(|_| findings.tables.len() > 1) {
+                read_as.insert("table".into(), name.into());
+            }
+            let mut warnings = self.warnings.clone();
+            warnings.extend(findings.warnings.clone());
+            let file = FileFacts {
+                name: options.filename.clone(),
+                format: table.format.clone(),
+                bytes: upload.bytes,
+                sha256: sha256.clone(),
+            };
+            let report = Report {
+                file,
+                parser: parser.facts(),
+                via: self.via.clone(),
+                tables: entries(&findings.tables, table.position),
+                members: self.members.clone(),
+                complete: true,
+                read_as,
+                columns: Vec::new(),
+                row_count: None,
+                reject_count: 0,
+                rejects: Vec::new(),
+                warnings,
+                usage: self.usage,
+            };
+            table.finish(report, options)
+        };
+        tables.into_iter().map(finish).collect()
+    }
+
+    /// A choice that nothing took up must not pass for one that was honoured.
+    fn check_choices(&self, findings: &Findings) -> Result {
+        let options = self.request.options;
+        let unused = match (options.table.as_deref(), options.member.get(self.members_chosen.len())) {
+            (Some(table), _) if findings.tables.is_empty() && table != "1" && table != "*" => ("table", table),
+            (_, Some(member)) => ("member", member.as_str()),
+            _ => return Ok(()),
+        };
+        let (option, wanted) = unused;
+        let detail = format!("the file has no {option}s to choose {} from; leave `{option}` out", quoted(wanted));
+        Err(Problem::new(Code::TableNotFound, detail))
+    }
+}
+
+fn chosen(listed: &[Listed], position: Option<usize>) -> Option<&str> {
+    listed.get(position?.checked_sub(1)?).map(|entry| entry.name.as_str())
+}
+
+fn entries(listed: &[Listed], selected: Option<usize>) -> Vec<Entry> {
+    let entry = |(Listed { name, hidden }, position): (&Listed, usize)| Entry {
+        name: name.clone(),
+        position,
+        hidden: *hidden,
+        selected: selected == Some(position),
+    };
+    listed.iter().zip(1..).map(entry).collect()
+}

@@ -1,0 +1,107 @@
+//! The report: a JSON result without its rows.
+
+use serde::{Deserialize, Serialize, Serializer};
+use serde_json::{Map, Value};
+
+use crate::rows::Type;
+use crate::warning::Warnings;
+
+/// Guesses, spelt as the options that give the same rows.
+pub type ReadAs = Map<String, Value>;
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Report {
+    pub file: FileFacts,
+    pub parser: ParserFacts,
+    pub via: Vec<Via>,
+    pub tables: Vec<Entry>,
+    pub members: Vec<Entry>,
+    pub complete: bool,
+    pub read_as: ReadAs,
+    pub columns: Vec<ColumnFacts>,
+    pub row_count: Option<u64>,
+    pub reject_count: u64,
+    pub rejects: Vec<Reject>,
+    pub warnings: Warnings,
+    pub usage: Usage,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct FileFacts {
+    pub name: Option<String>,
+    /// The format that the rows were read from, inside any archives.
+    pub format: String,
+    pub bytes: u64,
+    pub sha256: String,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ParserFacts {
+    pub name: String,
+    pub version: String,
+    pub sha256: String,
+}
+
+/// An archive that was opened on the way.
+#[derive(Debug, Clone, Serialize)]
+pub struct Via {
+    pub format: String,
+    pub member: Option<String>,
+    /// The member's size, unpacked.
+    pub bytes: u64,
+    pub parser: ParserFacts,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct Entry {
+    pub name: String,
+    pub position: usize,
+    pub hidden: bool,
+    pub selected: bool,
+}
+
+#[derive(Debug, Clone, Serialize)]
+pub struct ColumnFacts {
+    pub name: String,
+    #[serde(rename = "type", serialize_with = "type_name")]
+    pub kind: Type,
+    pub nulls: u64,
+    #[serde(skip_serializing_if = "Map::is_empty")]
+    pub read_as: ReadAs,
+}
+
+fn type_name<S: Serializer>(kind: &Type, serializer: S) -> Result<S::Ok, S::Error> {
+    serializer.serialize_str(kind.name())
+}
+
+#[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
+pub struct Reject {
+    pub row: u32,
+    pub column: Option<String>,
+    pub value: Option<String>,
+    pub code: RejectCode,
+    pub message: String,
+}
+
+impl Reject {
+    /// How much of a value is repeated, in characters.
+    pub const VALUE_LENGTH: usize = 100;
+    /// How many rejects a report or a problem document lists.
+    pub const LISTED: usize = 100;
+}
+
+#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
+#[serde(rename_all = "snake_case")]
+pub enum RejectCode {
+    /// The row has more values than the header has names.
+    ExtraValues,
+    /// The parser could not read the row.
+    BadRow,
+}
+
+#[derive(Debug, Clone, Copy, Default, Serialize)]
+pub struct Usage {
+    pub fuel: u64,
+    pub memory_bytes: u64,
+    pub milliseconds: u64,
+}

@@ -1,0 +1,131 @@
+//! Decoding a frame of rows into Arrow arrays, with the validating constructors.
+//!
+//! A frame holds the row count and each row's number (all `u32`), then for each column its validity bitmap and its
+//! values: a bitmap, fixed-width numbers, or `i32` offsets and then bytes. Each part is padded to [`ALIGNMENT`].
+
+use std::sync::Arc;
+
+use arrow_array::cast::AsArray;
+use arrow_array::types::{Decimal128Type, Decimal256Type};
+use arrow_array::{Array, ArrayRef, BinaryArray, BooleanArray, StringArray, make_array};
+use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
+use arrow_data::ArrayData;
+use arrow_schema::DataType;
+
+use super::{Column, Type, lie};
+use crate::calendar::NANOS_PER_DAY;
+use crate::json_text;
+use crate::limits::Limits;
+use crate::problem::Result;
+use crate::wire::ALIGNMENT;
+
+/// Rows that have passed every check.
+pub struct Batch {
+    /// Each row's number in the file.
+    pub numbers: ScalarBuffer<u32>,
+    pub arrays: Vec<ArrayRef>,
+}
+
+impl Batch {
+    pub fn rows(&self) -> usize {
+        self.numbers.len()
+    }
+
+    pub fn first(&self, rows: usize) -> Self {
+        Self {
+            numbers: self.numbers.slice(0, rows),
+            arrays: self.arrays.iter().map(|array| array.slice(0, rows)).collect(),
+        }
+    }
+}
+
+pub fn decode(frame: Buffer, columns: &[Column], limits: &Limits) -> Result<Batch> {
+    let mut cursor = Cursor { frame, at: 0 };
+    let rows = cursor.values::<u32>(1)?[0] as usize;
+    let numbers = cursor.values(rows)?;
+    let arrays = columns.iter().map(|column| cursor.array(column.kind, rows, limits)).collect::<Result<_>>()?;
+    if rows == 0 || cursor.at != cursor.frame.len() {
+        return Err(lie("a frame is longer than its rows"));
+    }
+    Ok(Batch { numbers, arrays })
+}
+
+struct Cursor {
+    frame: Buffer,
+    at: usize,
+}
+
+impl Cursor {
+    fn bytes(&mut self, length: usize) -> Result<Buffer> {
+        let start = self.at;
+        self.at = start + length.next_multiple_of(ALIGNMENT);
+        if self.at > self.frame.len() {
+            return Err(lie("a frame is shorter than its rows"));
+        }
+        Ok(self.frame.slice_with_length(start, length))
+    }
+
+    fn values<T: ArrowNativeType>(&mut self, count: usize) -> Result<ScalarBuffer<T>> {
+        Ok(self.bytes(count * size_of::<T>())?.into())
+    }
+
+    fn bits(&mut self, count: usize) -> Result<BooleanBuffer> {
+        Ok(BooleanBuffer::new(self.bytes(count.div_ceil(8))?, 0, count))
+    }
+
+    fn array(&mut self, kind: Type, rows: usize, limits: &Limits) -> Result<ArrayRef> {
+        let nulls = Some(NullBuffer::new(self.bits(rows)?)).filter(|nulls| nulls.null_count() > 0);
+        match kind {
+            Type::Bool => Ok(Arc::new(BooleanArray::new(self.bits(rows)?, nulls))),
+            Type::Bytes => {
+                let (offsets, bytes) = self.spans(rows, limits)?;
+                Ok(Arc::new(BinaryArray::try_new(offsets, bytes, nulls).map_err(|_| lie("bytes are out of place"))?))
+            }
+            Type::Text | Type::Json => {
+                let (offsets, bytes) = self.spans(rows, limits)?;
+                let array = StringArray::try_new(offsets, bytes, nulls).map_err(|_| lie("text is not UTF-8"))?;
+                if kind == Type::Json && !array.iter().flatten().all(|text| json_text::is_compact(text, limits.nesting))
+                {
+                    return Err(lie("a json value is not valid"));
+                }
+                Ok(Arc::new(array))
+            }
+            _ => self.fixed(kind, rows, nulls),
+        }
+    }
+
+    fn spans(&mut self, rows: usize, limits: &Limits) -> Result<(OffsetBuffer<i32>, Buffer)> {
+        let offsets = self.values::<i32>(rows + 1)?;
+        // Base64 makes the longest cell a third longer in a text column.
+        let longest = (limits.cell.div_ceil(3) * 4).max(64) as u32;
+        let steps = offsets.iter().zip(&offsets[1..]);
+        let in_order =
+            steps.fold(true, |ok, (start, end)| ok & (start <= end) & (end.wrapping_sub(*start) as u32 <= longest));
+        if offsets[0] != 0 || !in_order {
+            return Err(lie("offsets are out of order, or a cell is over the limit"));
+        }
+        let bytes = self.bytes(offsets[rows] as usize)?;
+        Ok((OffsetBuffer::new(offsets), bytes))
+    }
+
+    fn fixed(&mut self, kind: Type, rows: usize, nulls: Option<NullBuffer>) -> Result<ArrayRef> {
+        let data_type = kind.arrow();
+        let values = self.bytes(rows * data_type.primitive_width().expect("the other types are handled above"))?;
+        let data = ArrayData::builder(data_type).len(rows).nulls(nulls).add_buffer(values.clone()).build();
+        let array = make_array(data.map_err(|_| lie("a column is malformed"))?);
+        let in_range = match (kind, array.data_type()) {
+            (Type::Time(unit), _) => {
+                let day = 0..NANOS_PER_DAY / unit.nanos();
+                values.typed_data::<i64>().iter().all(|time| day.contains(time))
+            }
+            (_, DataType::Decimal128(digits, _)) => {
+                array.as_primitive::<Decimal128Type>().validate_decimal_precision(*digits).is_ok()
+            }
+            (_, DataType::Decimal256(digits, _)) => {
+                array.as_primitive::<Decimal256Type>().validate_decimal_precision(*digits).is_ok()
+            }
+            _ => true,
+        };
+        if in_range { Ok(array) } else { Err(lie("a value is out of range")) }
+    }
+}

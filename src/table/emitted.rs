@@ -1,0 +1,164 @@
+//! A batch from a module: checked, then cut into chunks of bounded size with the gaps spelt out.
+
+use super::cell::{Cell, Slot, kind, sized};
+use super::chunk::{Chunk, Row};
+use super::{Flow, Meter, Rules};
+use crate::limits::Limit;
+use crate::problem::{Problem, Result};
+use crate::text::grouped;
+
+const CHUNK_BYTES: u64 = 4 << 20;
+const CHUNK_CELLS: usize = 512 * 1024;
+
+/// Holding one means that every cell lies inside `memory`, has a known kind, and is within the `cell` limit.
+pub struct Emitted<'m> {
+    rows: &'m [[u8; 8]],
+    slots: &'m [Slot],
+    memory: &'m [u8],
+    kinds: u32,
+    /// The bytes that the cells point at.
+    pub bytes: u64,
+}
+
+impl<'m> Emitted<'m> {
+    pub fn check(memory: &'m [u8], rows: &'m [[u8; 8]], slots: &'m [Slot], max_cell: u64) -> Result<Self> {
+        let (mut kinds, mut bytes, mut lengths, mut outside) = (0_u32, 0_u64, 0, 0);
+        for cell in slots.iter().copied().map(Cell::of) {
+            kinds |= 1 << cell.kind();
+            bytes += cell.length() as u64;
+            lengths |= cell.length();
+            // The top bit is set if the cell ends past the memory's end.
+            outside |= memory.len().wrapping_sub(cell.address() + cell.length());
+        }
+        let emitted = Self { rows, slots, memory, kinds, bytes };
+        if emitted.rows().map(|(_, count)| count as u64).sum::<u64>() != slots.len() as u64 {
+            return Err(Problem::parser_failed("sent rows whose cell counts do not add up"));
+        }
+        if kinds >> (kind::BAD_ROW + 1) != 0 {
+            return Err(Problem::parser_failed("sent a cell of an unknown kind"));
+        }
+        if outside.cast_signed() < 0 {
+            return Err(Problem::parser_failed("pointed outside its memory"));
+        }
+        if lengths as u64 > max_cell {
+            emitted.check_lengths(max_cell)?;
+        }
+        Ok(emitted)
+    }
+
+    fn check_lengths(&self, max_cell: u64) -> Result {
+        let mut cells = self.slots.iter().copied().map(Cell::of);
+        for (number, count) in self.rows() {
+            if cells.by_ref().take(count).any(|cell| cell.length() as u64 > max_cell && cell.kind() != kind::BAD_ROW) {
+                let what = format!("row {} has a cell that is too large", grouped(number.into()));
+                return Err(Problem::over(Limit::Cell, what).at(Some(number), None));
+            }
+        }
+        Ok(())
+    }
+
+    fn rows(&self) -> impl Iterator<Item = (u32, usize)> {
+        self.rows.iter().map(|row| u64::from_le_bytes(*row)).map(|row| (row as u32, (row >> 32) as usize))
+    }
+}
+
+/// Its buffers last from one batch to the next.
+#[derive(Default)]
+pub struct Chunker {
+    last_number: u32,
+    rows: Vec<Row>,
+    dense: Vec<Slot>,
+}
+
+impl Chunker {
+    /// Leaves out the rows that `skip_rows` names, and a grid's blank rows.
+    pub fn split(
+        &mut self,
+        emitted: &Emitted<'_>,
+        rules: &Rules,
+        meter: &Meter,
+        mut take: impl FnMut(Chunk<'_>) -> Result<Flow>,
+    ) -> Result<Flow> {
+        let has_gaps = emitted.kinds & 1 << kind::GAP != 0;
+        let is_heavy = emitted.bytes > CHUNK_BYTES.min(rules.limits.row_bytes());
+        let skipped = rules.options.skip_rows.unwrap_or(0);
+        let (mut next, mut chunk_bytes) = (0, 0);
+        for (number, count) in emitted.rows() {
+            if number <= self.last_number {
+                return Err(Problem::parser_failed("sent row numbers that do not rise from 1"));
+            }
+            self.last_number = number;
+            let (mut start, mut slots) = (next, &emitted.slots[next..next + count]);
+            next += count;
+            let is_filled = |slot: &Slot| !Cell::of(*slot).is_blank();
+            if number <= skipped || (rules.is_grid && !slots.iter().any(is_filled)) {
+                continue;
+            }
+            if rules.traits.ragged {
+                slots = &slots[..slots.iter().rposition(is_filled).map_or(0, |last| last + 1)];
+            }
+            if is_heavy {
+                chunk_bytes += weigh(number, slots, rules)?;
+            }
+            let mut length = slots.len();
+            if has_gaps {
+                start = self.dense.len();
+                length = self.spell_out(slots, emitted.memory, rules.limits.columns)?;
+                meter.count(length.saturating_sub(slots.len()) / 8)?;
+            }
+            if length as u64 > rules.limits.columns {
+                let what = format!("row {} has too many cells", grouped(number.into()));
+                return Err(Problem::over(Limit::Columns, what).at(Some(number), None));
+            }
+            self.rows.push(Row { number, start: start as u32, length: length as u32 });
+            if chunk_bytes > CHUNK_BYTES || self.dense.len() + self.rows.len() > CHUNK_CELLS {
+                chunk_bytes = 0;
+                if self.hand_over(emitted, has_gaps, &mut take)? == Flow::Stop {
+                    return Ok(Flow::Stop);
+                }
+            }
+        }
+        self.hand_over(emitted, has_gaps, &mut take)
+    }
+
+    /// Returns the row's width; past `most` it stops early.
+    fn spell_out(&mut self, slots: &[Slot], memory: &[u8], most: u64) -> Result<usize> {
+        let start = self.dense.len();
+        for &slot in slots {
+            let cell = Cell::of(slot);
+            if cell.kind() == kind::GAP {
+                let nulls = u64::from(u32::from_le_bytes(sized(cell.bytes(memory))?)).min(most + 1);
+                self.dense.resize(self.dense.len() + nulls as usize, Cell::NULL.slot());
+            } else {
+                self.dense.push(slot);
+            }
+            if (self.dense.len() - start) as u64 > most {
+                break;
+            }
+        }
+        Ok(self.dense.len() - start)
+    }
+
+    fn hand_over(
+        &mut self,
+        emitted: &Emitted<'_>,
+        has_gaps: bool,
+        take: &mut impl FnMut(Chunk<'_>) -> Result<Flow>,
+    ) -> Result<Flow> {
+        let slots = if has_gaps { &self.dense } else { emitted.slots };
+        let flow = take(Chunk { rows: &self.rows, slots, memory: emitted.memory, kinds: emitted.kinds });
+        self.rows.clear();
+        self.dense.clear();
+        flow
+    }
+}
+
+/// Many cells may point at one long string, so a row can be far larger than the module's memory.
+fn weigh(number: u32, slots: &[Slot], rules: &Rules) -> Result<u64> {
+    let bytes = slots.iter().map(|slot| Cell::of(*slot).length() as u64).sum();
+    if bytes > rules.limits.row_bytes() {
+        let what = format!("row {} alone takes over a quarter of the memory", grouped(number.into()));
+        return Err(Problem::over(Limit::Memory, what).at(Some(number), None));
+    }
+    Ok(bytes)
+}

@@ -1,0 +1,135 @@
+//! Turning modules into native code: from the cache, or by a jailed compiler that can be killed.
+#![allow(unsafe_code)]
+
+use std::io::Read;
+use std::os::unix::net::UnixStream;
+use std::time::{Duration, Instant};
+
+use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
+use wasmtime::{Engine, Module};
+
+use super::cache::Cache;
+use super::jail::Jail;
+use super::sandbox::{self, Sandbox};
+use super::socket::Until;
+use super::{Setup, os};
+use crate::catalog::{self, Catalog, Source};
+use crate::text::tame;
+
+pub const TIME_LIMIT: Duration = Duration::from_secs(180);
+const MAX_OUTPUT: u64 = 1 << 30;
+
+/// The first byte of a compiler's answer.
+const COMPILED: u8 = 1;
+const REFUSED: u8 = 2;
+const UNCONFINED: u8 = 3;
+
+pub struct Modules {
+    engine: Engine,
+    setup: Setup,
+    cache: Cache,
+    sources: Vec<Source>,
+    loaded: Vec<Option<Sandbox>>,
+}
+
+impl Modules {
+    pub fn load(setup: &Setup) -> Result<Self, String> {
+        let engine = sandbox::engine().map_err(|error| format!("cannot set up wasmtime: {error:#}"))?;
+        let sources = catalog::gather(setup.parsers.as_deref())?;
+        let cache = Cache::open(setup.cache_dir.as_deref(), &engine);
+        let loaded = sources.iter().map(|_| None).collect();
+        let mut modules = Self { engine, setup: setup.clone(), cache, sources, loaded };
+        if setup.load_all {
+            let all: Vec<usize> = (0..modules.sources.len()).collect();
+            let at_once = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
+            all.chunks(at_once).try_for_each(|indexes| modules.load_together(indexes))?;
+        }
+        Ok(modules)
+    }
+
+    pub fn catalog(&self) -> Catalog {
+        Catalog { parsers: self.sources.iter().map(|source| source.parser.clone()).collect() }
+    }
+
+    pub fn get(&mut self, hash: [u8; 32]) -> Result<&Sandbox, String> {
+        let index = self.sources.iter().position(|source| source.parser.sha256 == hash);
+        let index = index.ok_or("the parser for this file is no longer loaded; send it again")?;
+        if self.loaded[index].is_none() {
+            self.load_together(&[index])?;
+        }
+        Ok(self.loaded[index].as_ref().expect("loaded just above"))
+    }
+
+    fn load_together(&mut self, indexes: &[usize]) -> Result<(), String> {
+        let mut compilers = Vec::new();
+        for &index in indexes {
+            let source = &self.sources[index];
+            match self.cache.get(source.parser.sha256).and_then(|code| self.link(&code).ok()) {
+                Some(sandbox) => self.loaded[index] = Some(sandbox),
+                None => compilers.push((index, Compiler::start(&self.engine, &source.wasm, &self.setup)?)),
+            }
+        }
+        for (index, compiler) in compilers {
+            let source = &self.sources[index];
+            let code = compiler.finish(source)?;
+            self.loaded[index] = Some(self.link(&code).map_err(|flaw| cannot_load(source, &flaw))?);
+            self.cache.put(source.parser.sha256, &code);
+        }
+        Ok(())
+    }
+
+    fn link(&self, code: &[u8]) -> Result<Sandbox, String> {
+        // SAFETY: the bytes are the output of `precompile_module`, either straight from our own compiler process, or
+        // from a cache that only this user can write and that has checked them against their checksum.
+        let module = unsafe { Module::deserialize(&self.engine, code) }.map_err(|error| format!("{error:#}"))?;
+        Sandbox::new(&module)
+    }
+}
+
+fn cannot_load(source: &Source, flaw: &str) -> String {
+    format!("cannot load {}: {}", source.title(), tame(flaw, 600))
+}
+
+struct Compiler {
+    process: Pid,
+    answer: UnixStream,
+    deadline: Instant,
+}
+
+impl Compiler {
+    fn start(engine: &Engine, wasm: &[u8], setup: &Setup) -> Result<Self, String> {
+        let jail = Jail::for_compiler(setup);
+        let compile = |mut socket: UnixStream| {
+            let (verdict, body) = match jail.enter().map(|_| engine.precompile_module(wasm)) {
+                Ok(Ok(code)) => (COMPILED, code),
+                Ok(Err(error)) => (REFUSED, format!("{error:#}").into_bytes()),
+                Err(cause) => (UNCONFINED, cause.into_bytes()),
+            };
+            // The verdict comes last too, so that a cut-off answer is never taken for a whole one.
+            let _ = std::io::Write::write_all(&mut socket, &[&[verdict], &body[..], &[verdict]].concat());
+            os::exit(0)
+        };
+        let started = UnixStream::pair().and_then(|(answer, theirs)| Ok((os::fork(theirs.into(), compile)?, answer)));
+        let (process, answer) = started.map_err(|error| format!("cannot start the compiler: {error}"))?;
+        Ok(Self { process, answer, deadline: Instant::now() + TIME_LIMIT })
+    }
+
+    fn finish(self, source: &Source) -> Result<Vec<u8>, String> {
+        let mut answer = Vec::new();
+        let read = Until { socket: &self.answer, deadline: self.deadline }.take(MAX_OUTPUT).read_to_end(&mut answer);
+        match (read, &answer[..]) {
+            (Ok(_), [COMPILED, code @ .., COMPILED]) => Ok(code.into()),
+            (Ok(_), [REFUSED, flaw @ .., REFUSED]) => Err(cannot_load(source, &String::from_utf8_lossy(flaw))),
+            (Ok(_), [UNCONFINED, cause @ .., UNCONFINED]) => Err(String::from_utf8_lossy(cause).into()),
+            (Ok(_), _) => Err(cannot_load(source, "the compiler ran out of memory or crashed on it")),
+            (Err(_), _) => Err(cannot_load(source, &format!("compiling it took over {} s", TIME_LIMIT.as_secs()))),
+        }
+    }
+}
+
+impl Drop for Compiler {
+    fn drop(&mut self) {
+        let _ = kill_process(self.process, Signal::KILL);
+        let _ = waitpid(Some(self.process), WaitOptions::empty());
+    }
+}

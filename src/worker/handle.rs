@@ -1,0 +1,203 @@
+//! The gateway's side: asking for workers, and holding them on a leash.
+
+use std::io::{self, Read};
+use std::net::Shutdown;
+use std::os::fd::{AsFd, BorrowedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::ExitStatusExt;
+use std::process::ExitStatus;
+use std::sync::{Arc, Mutex, MutexGuard, PoisonError, Weak};
+use std::time::{Duration, Instant};
+
+use super::fork_server::NO_MODULE;
+use super::jail::InForce;
+use super::launcher::Launcher;
+use super::probe::Probe;
+use super::socket::{self, Until};
+use super::{Ready, Setup, Task, compile};
+use crate::catalog::{Catalog, Parser};
+use crate::problem::{Problem, Result};
+use crate::wire::{self, Job};
+
+/// For things that take milliseconds unless a process is stuck.
+const PATIENCE: Duration = Duration::from_secs(10);
+/// Lets a worker run ahead of the gateway by a few frames.
+const SOCKET_BUFFER: usize = 2 << 20;
+
+pub struct Workers {
+    launcher: Launcher,
+    current: Mutex<Arc<Generation>>,
+    /// Whether to have the next worker forked and jailed before its job arrives.
+    keeps_spares: bool,
+}
+
+/// One fork server, with the modules that it holds.
+pub struct Generation {
+    control: UnixStream,
+    pub catalog: Catalog,
+    spares: Mutex<Vec<([u8; 32], Worker)>>,
+}
+
+impl Workers {
+    /// Call it on the main thread, before any other is started.
+    pub fn start(setup: &Setup) -> Result<Self> {
+        let launcher = Launcher::start(setup)
+            .map_err(|error| Problem::internal(format_args!("cannot start the launcher: {error}")))?;
+        let current = Mutex::new(Generation::start(&launcher)?);
+        Ok(Self { launcher, current, keeps_spares: setup.load_all })
+    }
+
+    pub fn current(&self) -> Arc<Generation> {
+        lock(&self.current).clone()
+    }
+
+    pub fn lifeline(&self) -> io::Result<UnixStream> {
+        self.launcher.lifeline()
+    }
+
+    /// Jails a worker, to see that it can be done.
+    pub fn check_jail(&self) -> Result<InForce> {
+        self.ready(NO_MODULE, |_| Ok(())).map(|(_, walls)| walls)
+    }
+
+    /// Gives a job to a fresh worker that holds `parser`.
+    pub fn parse(&self, parser: &Parser, job: Job, upload: BorrowedFd<'_>) -> Result<Worker> {
+        let task = Task::Parse(Box::new(job));
+        self.ready(parser.sha256, |worker| worker.give(&task, &[upload])).map(|(worker, _)| worker)
+    }
+
+    pub fn probe(&self, probe: Probe) -> Result<Worker> {
+        let task = Task::Probe(probe);
+        self.ready(NO_MODULE, |worker| worker.give(&task, &[])).map(|(worker, _)| worker)
+    }
+
+    fn ready(&self, module: [u8; 32], give: impl Fn(&Worker) -> io::Result<()>) -> Result<(Worker, InForce)> {
+        // A spare may have died, then the fork server, and each costs one try.
+        let mut tries = 0;
+        loop {
+            let generation = self.current();
+            let started = generation.take(module).and_then(|worker| {
+                let walls = worker.wait_until_ready(if self.keeps_spares {
+                    PATIENCE
+                } else {
+                    compile::TIME_LIMIT + PATIENCE
+                })?;
+                walls.as_ref().map_or(Ok(()), |_| give(&worker)).map(|()| (worker, walls))
+            });
+            match started {
+                Ok((mut worker, walls)) => {
+                    if self.keeps_spares && module != NO_MODULE {
+                        lock(&generation.spares).extend(generation.fork(module).map(|spare| (module, spare)));
+                    }
+                    worker.generation = Some(generation);
+                    return Ok((worker, walls.map_err(Problem::internal)?));
+                }
+                Err(error) if tries == 2 => {
+                    return Err(Problem::internal(format_args!("cannot start a worker: {error}")));
+                }
+                Err(_) if tries == 0 => lock(&generation.spares).clear(),
+                Err(_) => self.replace(&generation)?,
+            }
+            tries += 1;
+        }
+    }
+
+    fn replace(&self, failed: &Arc<Generation>) -> Result {
+        let mut current = lock(&self.current);
+        if Arc::ptr_eq(&current, failed) {
+            tracing::warn!("the fork server stopped answering; starting another");
+            *current = Generation::start(&self.launcher)?;
+        }
+        Ok(())
+    }
+}
+
+impl Generation {
+    fn start(launcher: &Launcher) -> Result<Arc<Self>> {
+        let failed = |error: io::Error| Problem::internal(format_args!("cannot start the fork server: {error}"));
+        let control = launcher.start_fork_server().map_err(failed)?;
+        control.set_write_timeout(Some(PATIENCE))?;
+        let catalog =
+            wire::read_json::<Result<Catalog, String>>(&control).map_err(failed)?.map_err(Problem::internal)?;
+        Ok(Arc::new(Self { control, catalog, spares: Mutex::default() }))
+    }
+
+    fn take(&self, module: [u8; 32]) -> io::Result<Worker> {
+        let mut spares = lock(&self.spares);
+        let spare = spares.iter().position(|(holds, _)| *holds == module).map(|oldest| spares.remove(oldest).1);
+        drop(spares);
+        spare.map_or_else(|| self.fork(module), Ok)
+    }
+
+    fn fork(&self, module: [u8; 32]) -> io::Result<Worker> {
+        let ((socket, their_socket), (leash, their_leash)) = (UnixStream::pair()?, UnixStream::pair()?);
+        // Only a matter of speed, and the kernel caps it.
+        let _ = rustix::net::sockopt::set_socket_send_buffer_size(&their_socket, SOCKET_BUFFER);
+        socket::send(&self.control, &module, &[their_socket.as_fd(), their_leash.as_fd()])?;
+        Ok(Worker { socket: Arc::new(socket), leash, generation: None })
+    }
+}
+
+/// Dropping it kills the process.
+pub struct Worker {
+    socket: Arc<UnixStream>,
+    leash: UnixStream,
+    /// Keeps its fork server alive while it works, even one that has been replaced.
+    generation: Option<Arc<Generation>>,
+}
+
+impl Worker {
+    fn wait_until_ready(&self, patience: Duration) -> io::Result<Ready> {
+        wire::read_json(self.until(Instant::now() + patience))
+    }
+
+    fn give(&self, task: &Task, descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
+        self.socket.set_write_timeout(Some(PATIENCE))?;
+        socket::send(&self.socket, &[0], descriptors)?;
+        wire::write_json(&*self.socket, task)
+    }
+
+    /// What it sends, until the deadline.
+    pub fn until(&self, deadline: Instant) -> impl Read + '_ {
+        Until { socket: &self.socket, deadline }
+    }
+
+    /// Kills the process unless it has ended, and waits until it is gone. `None` if its fork server has gone too.
+    pub fn finish(self) -> Option<ExitStatus> {
+        self.leash.shutdown(Shutdown::Write).ok()?;
+        let mut status = [0; 4];
+        Until { socket: &self.leash, deadline: Instant::now() + PATIENCE }.read_exact(&mut status).ok()?;
+        Some(ExitStatus::from_raw(i32::from_le_bytes(status)))
+    }
+}
+
+/// Stops a job from another thread.
+#[derive(Clone, Default)]
+pub struct Cancel(Arc<Mutex<(bool, Weak<UnixStream>)>>);
+
+impl Cancel {
+    pub fn cancel(&self) {
+        let mut state = lock(&self.0);
+        state.0 = true;
+        if let Some(socket) = state.1.upgrade() {
+            // Wakes the thread that reads it, which then drops the worker.
+            let _ = socket.shutdown(Shutdown::Both);
+        }
+    }
+
+    pub fn watch(&self, worker: &Worker) {
+        lock(&self.0).1 = Arc::downgrade(&worker.socket);
+        if self.is_cancelled() {
+            self.cancel();
+        }
+    }
+
+    pub fn is_cancelled(&self) -> bool {
+        lock(&self.0).0
+    }
+}
+
+/// Nothing here is left half-changed by a panic.
+fn lock<T>(mutex: &Mutex<T>) -> MutexGuard<'_, T> {
+    mutex.lock().unwrap_or_else(PoisonError::into_inner)
+}

@@ -1,0 +1,159 @@
+//! The second wall: what a worker can do even if its module has escaped from wasm.
+
+#[cfg(target_os = "linux")]
+mod linux;
+#[cfg(target_os = "linux")]
+pub mod syscalls;
+
+use std::fmt;
+
+use rustix::process::{Resource, Rlimit, getrlimit, setrlimit};
+use serde::{Deserialize, Serialize};
+
+use super::Setup;
+use super::os::UPLOAD_FD;
+use crate::config::{Config, Weakness};
+
+/// What the table stage may use beside the module's memory: this, and twice that memory again.
+const TABLE_STAGE_BYTES: u64 = 512 << 20;
+const COMPILER_BYTES: u64 = 3 << 30;
+
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Need {
+    Required,
+    /// An exception allows a kernel to lack it.
+    IfPresent,
+    /// Only for the controls of a probe.
+    Off,
+}
+
+#[derive(Debug, Clone, Copy, Serialize, Deserialize)]
+pub struct Walls {
+    pub rlimits: Need,
+    pub landlock: Need,
+    pub seccomp: Need,
+}
+
+impl Walls {
+    pub fn new(config: &Config) -> Self {
+        let need = |weakness| if config.allows(weakness) { Need::IfPresent } else { Need::Required };
+        Self {
+            rlimits: Need::Required,
+            landlock: need(Weakness::MissingLandlock),
+            seccomp: need(Weakness::MissingSeccomp),
+        }
+    }
+}
+
+/// The walls that a worker found itself inside.
+#[derive(Debug, Clone, Copy, Default, PartialEq, Serialize, Deserialize)]
+pub struct InForce {
+    pub rlimits: bool,
+    pub landlock: bool,
+    pub seccomp: bool,
+}
+
+impl fmt::Display for InForce {
+    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("wasm, a process for each job")?;
+        for (name, is_up) in [("rlimits", self.rlimits), ("Landlock", self.landlock), ("seccomp", self.seccomp)] {
+            write!(f, ", {}{name}", if is_up { "" } else { "NO " })?;
+        }
+        Ok(())
+    }
+}
+
+/// Only [`Jail::enter`] makes one, and a job cannot be received without it.
+pub struct Confined(InForce);
+
+impl Confined {
+    pub fn walls(&self) -> InForce {
+        self.0
+    }
+}
+
+/// Prepared once, and entered by each child.
+pub struct Jail {
+    walls: Walls,
+    data_bytes: u64,
+    #[cfg(target_os = "linux")]
+    filter: Result<seccompiler::BpfProgram, String>,
+}
+
+impl Jail {
+    pub fn for_worker(setup: &Setup) -> Self {
+        Self::new(setup, setup.module_memory * 3 + TABLE_STAGE_BYTES)
+    }
+
+    pub fn for_compiler(setup: &Setup) -> Self {
+        Self::new(setup, COMPILER_BYTES)
+    }
+
+    fn new(setup: &Setup, data_bytes: u64) -> Self {
+        // Hash maps ask the kernel for their seed once a thread. Have that done before it is forbidden.
+        let _ = std::hash::RandomState::new();
+        Self {
+            walls: setup.walls,
+            data_bytes,
+            #[cfg(target_os = "linux")]
+            filter: syscalls::filter(),
+        }
+    }
+
+    /// Confines this process for good. It must have one thread, since each wall binds only the caller.
+    ///
+    /// The order matters: each step forbids the calls that the one before it needed.
+    pub fn enter(&self) -> Result<Confined, String> {
+        let mut walls = InForce::default();
+        #[cfg(target_os = "linux")]
+        {
+            if self.walls.rlimits != Need::Off {
+                linux::drop_privileges().map_err(|error| format!("cannot drop a worker's privileges: {error}"))?;
+            }
+            walls.landlock = raise(self.walls.landlock, Weakness::MissingLandlock, "Landlock", linux::landlock)?;
+        }
+        if self.walls.rlimits != Need::Off {
+            self.limit_resources().map_err(|error| format!("cannot limit a worker's resources: {error}"))?;
+            walls.rlimits = true;
+        }
+        #[cfg(target_os = "linux")]
+        {
+            let apply = || seccompiler::apply_filter(self.filter.as_ref()?).map_err(|error| error.to_string());
+            walls.seccomp = raise(self.walls.seccomp, Weakness::MissingSeccomp, "seccomp", apply)?;
+        }
+        Ok(Confined(walls))
+    }
+
+    fn limit_resources(&self) -> rustix::io::Result<()> {
+        let limits = [
+            (Resource::Data, self.data_bytes),
+            (Resource::Fsize, 0),
+            (Resource::Core, 0),
+            (Resource::Nproc, 0),
+            (Resource::Nofile, UPLOAD_FD as u64 + 1),
+        ];
+        limits.into_iter().try_for_each(|(resource, most)| {
+            let most = Some(most.min(getrlimit(resource).maximum.unwrap_or(u64::MAX)));
+            setrlimit(resource, Rlimit { current: most, maximum: most })
+        })
+    }
+}
+
+/// Returns whether the wall is up. No wall is dropped in silence.
+#[cfg(target_os = "linux")]
+fn raise(
+    need: Need,
+    weakness: Weakness,
+    name: &str,
+    apply: impl FnOnce() -> Result<(), String>,
+) -> Result<bool, String> {
+    match (need, (need != Need::Off).then(apply)) {
+        (_, Some(Ok(()))) => Ok(true),
+        (Need::Required, Some(Err(cause))) => Err(format!(
+            "cannot confine workers with {name}: {cause}.\nUse a kernel or container that has it, or accept the weaker \
+             jail in the config file:\n\n{}",
+            weakness.exception_template()
+        )),
+        _ => Ok(false),
+    }
+}

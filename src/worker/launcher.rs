@@ -1,0 +1,82 @@
+//! The launcher: a fresh, single-threaded copy of this program with an empty environment, which starts fork servers.
+//!
+//! It exists so that no worker descends from a process that has seen a key, a variable or another upload.
+
+use std::io;
+use std::os::fd::{AsFd, OwnedFd};
+use std::os::unix::net::UnixStream;
+use std::os::unix::process::CommandExt;
+use std::process::{Child, Command, Stdio};
+
+use rustix::process::{WaitOptions, wait};
+
+use super::{Setup, fork_server, os, socket};
+use crate::wire;
+
+/// The argument that makes the program a launcher.
+pub const ARGUMENT: &str = "__launcher";
+
+/// The gateway's end.
+pub struct Launcher {
+    socket: UnixStream,
+    process: Child,
+}
+
+impl Launcher {
+    /// Call it on the main thread: the launcher dies with the thread that starts it.
+    pub fn start(setup: &Setup) -> io::Result<Self> {
+        let (socket, theirs) = UnixStream::pair()?;
+        let program = if cfg!(target_os = "linux") { "/proc/self/exe".into() } else { std::env::current_exe()? };
+        let process = Command::new(program)
+            .arg0("rowgate")
+            .arg(ARGUMENT)
+            .env_clear()
+            .current_dir("/")
+            // Out of reach of the terminal's Ctrl-C, so that the gateway decides when jobs end.
+            .process_group(0)
+            .stdin(OwnedFd::from(theirs))
+            .stdout(Stdio::null())
+            .stderr(Stdio::null())
+            .spawn()?;
+        wire::write_json(&socket, setup)?;
+        Ok(Self { socket, process })
+    }
+
+    /// Returns the socket of a new fork server. The request carries no path and no code.
+    pub fn start_fork_server(&self) -> io::Result<UnixStream> {
+        let (ours, theirs) = UnixStream::pair()?;
+        socket::send(&self.socket, &[0], &[theirs.as_fd()])?;
+        Ok(ours)
+    }
+
+    /// A socket that is never written to, and reaches its end when the launcher dies.
+    pub fn lifeline(&self) -> io::Result<UnixStream> {
+        self.socket.try_clone()
+    }
+}
+
+impl Drop for Launcher {
+    fn drop(&mut self) {
+        // Its descendants die with it.
+        let _ = self.process.kill();
+        let _ = self.process.wait();
+    }
+}
+
+/// The launcher's own life.
+pub fn main() -> io::Result<()> {
+    os::die_with_parent();
+    #[cfg(target_os = "linux")]
+    rustix::thread::set_name(c"rowgate-launch")?;
+    let gateway = os::keep_only(io::stdin().as_fd().try_clone_to_owned()?);
+    rustix::stdio::dup2_stdin(io::stdout())?;
+    let setup: Setup = wire::read_json(&gateway)?;
+    while let Ok(([_], descriptors)) = socket::receive(&gateway) {
+        while let Ok(Some(_)) = wait(WaitOptions::NOHANG) {}
+        for control in descriptors {
+            // If the fork fails the socket closes, which the gateway sees.
+            let _ = os::fork(control, |control| fork_server::main(&control, &setup));
+        }
+    }
+    Ok(())
+}

@@ -1,0 +1,61 @@
+//! The processes that uploads are parsed in.
+//!
+//! The gateway starts a [`launcher`], which starts a [`fork_server`], which has modules compiled and forks one worker
+//! for each job. A worker is put in the [`jail`] before it is given anything, and runs one module in the [`sandbox`].
+//! [`Workers`] is the gateway's handle on all this.
+
+mod cache;
+mod compile;
+mod fork_server;
+mod handle;
+pub mod jail;
+mod job;
+pub mod launcher;
+mod note;
+mod os;
+pub mod probe;
+mod sandbox;
+mod session;
+mod socket;
+
+use std::path::PathBuf;
+
+use serde::{Deserialize, Serialize};
+
+pub use self::handle::{Cancel, Generation, Worker, Workers};
+use self::jail::Walls;
+use crate::config::Config;
+use crate::wire::Job;
+
+/// What the launcher is told, once, before the gateway has read any request.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Setup {
+    pub cache_dir: Option<PathBuf>,
+    pub parsers: Option<PathBuf>,
+    /// Load every module before the first job, and not when a job needs it.
+    pub load_all: bool,
+    pub module_memory: u64,
+    pub walls: Walls,
+}
+
+impl Setup {
+    pub fn new(config: &Config) -> Self {
+        Self {
+            cache_dir: config.cache_dir.clone(),
+            parsers: config.parsers.clone(),
+            load_all: false,
+            module_memory: config.limits.memory,
+            walls: Walls::new(config),
+        }
+    }
+}
+
+/// The one thing that a worker is asked to do.
+#[derive(Serialize, Deserialize)]
+enum Task {
+    Parse(Box<Job>),
+    Probe(probe::Probe),
+}
+
+/// A new worker's first words: the walls around it, or why it cannot work.
+type Ready = Result<jail::InForce, String>;

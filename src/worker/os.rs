@@ -1,0 +1,69 @@
+//! The few process operations that have no safe wrapper elsewhere.
+#![allow(unsafe_code)]
+
+use std::io;
+use std::os::fd::{AsRawFd, FromRawFd, OwnedFd, RawFd};
+use std::os::unix::net::UnixStream;
+use std::panic::{AssertUnwindSafe, catch_unwind};
+
+use rustix::process::{Pid, getpid, getppid};
+
+/// Where every child finds its one socket.
+pub const SOCKET_FD: RawFd = 3;
+/// The next free descriptor, and so where a worker's upload arrives.
+pub const UPLOAD_FD: RawFd = 4;
+
+/// Runs `work` in a child that holds no descriptor but `socket` and /dev/null, and that dies with this process.
+///
+/// Only the launcher and the fork server call this. Neither ever starts a thread, so the child may allocate.
+pub fn fork(socket: OwnedFd, work: impl FnOnce(UnixStream)) -> io::Result<Pid> {
+    let parent = getpid();
+    // SAFETY: the caller has one thread, so no lock is held by a thread that the child lacks.
+    match unsafe { libc::fork() } {
+        -1 => Err(io::Error::last_os_error()),
+        0 => {
+            // The child never returns or unwinds into its parent's frames, whose descriptors it has closed.
+            let worked = catch_unwind(AssertUnwindSafe(|| {
+                die_with_parent();
+                if getppid() == Some(parent) {
+                    work(keep_only(socket));
+                }
+            }));
+            exit(i32::from(worked.is_err()))
+        }
+        child => Ok(Pid::from_raw(child).expect("a child's id is positive")),
+    }
+}
+
+/// Moves `socket` to [`SOCKET_FD`] and closes every descriptor above it.
+///
+/// Whatever owned those must never be used or dropped again, which holds at the start of a process or of [`fork`]'s child.
+pub fn keep_only(socket: OwnedFd) -> UnixStream {
+    let raw = socket.as_raw_fd();
+    std::mem::forget(socket);
+    // SAFETY: plain calls on descriptor numbers. The owners of those that are closed are out of reach, as said above,
+    // and SOCKET_FD is open and has no other owner once `socket` is forgotten.
+    unsafe {
+        assert!(libc::dup2(raw, SOCKET_FD) == SOCKET_FD, "an open descriptor can be duplicated");
+        #[cfg(target_os = "linux")]
+        if libc::syscall(libc::SYS_close_range, SOCKET_FD + 1, u32::MAX, 0) == 0 {
+            return UnixStream::from_raw_fd(SOCKET_FD);
+        }
+        for descriptor in SOCKET_FD + 1..libc::getdtablesize() {
+            libc::close(descriptor);
+        }
+        UnixStream::from_raw_fd(SOCKET_FD)
+    }
+}
+
+pub fn die_with_parent() {
+    #[cfg(target_os = "linux")]
+    rustix::process::set_parent_process_death_signal(Some(rustix::process::Signal::KILL))
+        .expect("SIGKILL is a valid signal");
+}
+
+/// Ends the process at once: no destructor or exit handler makes a call that the jail forbids.
+pub fn exit(status: i32) -> ! {
+    // SAFETY: `_exit` has no preconditions.
+    unsafe { libc::_exit(status) }
+}

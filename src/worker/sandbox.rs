@@ -1,0 +1,233 @@
+//! The first wall: a module runs in wasmtime with six imports, and with caps on fuel, memory, table and stack.
+
+use std::os::unix::fs::FileExt;
+
+use wasmtime::{
+    Caller, Config, Engine, ExternType, InstancePre, Linker, Memory, Module, ResourceLimiter, Store, Trap, WasmFeatures,
+};
+
+use super::session::Session;
+use crate::limits::Limit;
+use crate::problem::{Problem, Result};
+use crate::table::{Flow, Meter};
+use crate::text::tame;
+
+pub const IMPORT_MODULE: &str = "rowgate_v1";
+pub const IMPORTS: [&str; 6] = ["input_size", "input_read", "options_read", "emit_rows", "emit_note", "emit_member"];
+
+const STACK_BYTES: usize = 512 * 1024;
+const TABLE_ELEMENTS: usize = 100_000;
+
+/// Host calls burn no fuel by themselves, so each is charged this, and more for what it moves.
+const FUEL_PER_CALL: u64 = 1000;
+const FUEL_PER_NOTE_BYTE: u64 = 40;
+
+pub fn engine() -> wasmtime::Result<Engine> {
+    // What Rust and C compilers emit by default, with simd128. Everything else is attack surface.
+    let needed = WasmFeatures::LIME1 | WasmFeatures::BULK_MEMORY | WasmFeatures::REFERENCE_TYPES | WasmFeatures::SIMD;
+    let mut config = Config::new();
+    config
+        .wasm_features(WasmFeatures::all(), false)
+        .wasm_features(needed - WasmFeatures::GC_TYPES, true)
+        .consume_fuel(true)
+        .max_wasm_stack(STACK_BYTES)
+        .wasm_backtrace_max_frames(None)
+        .generate_address_map(false)
+        .native_unwind_info(false)
+        // A copy-on-write image would need a descriptor inside the jail.
+        .memory_init_cow(false)
+        // Mach ports do not survive a fork.
+        .macos_use_mach_ports(false);
+    let engine = Engine::new(&config)?;
+    // Sets up the signal stack now, so that the jail need not allow it.
+    Engine::tls_eager_initialize();
+    Ok(engine)
+}
+
+/// A module whose imports and exports are those of the ABI.
+pub struct Sandbox(InstancePre<Host>);
+
+/// How one run ended.
+pub struct Run {
+    pub session: Session,
+    pub trap: Option<Problem>,
+    pub fuel: u64,
+    pub memory_bytes: u64,
+}
+
+struct Host {
+    session: Session,
+    memory: Option<Memory>,
+    caps: Caps,
+}
+
+impl Sandbox {
+    pub fn new(module: &Module) -> Result<Self, String> {
+        if let Some(import) =
+            module.imports().find(|import| import.module() != IMPORT_MODULE || !IMPORTS.contains(&import.name()))
+        {
+            return Err(format!(
+                "it imports {}::{}, but a parser may import only {} from {IMPORT_MODULE}; build it for wasm32-unknown-unknown, without WASI or wasm-bindgen",
+                tame(import.module(), 60),
+                tame(import.name(), 60),
+                IMPORTS.join(", "),
+            ));
+        }
+        let is_plain =
+            |export| matches!(export, ExternType::Func(parse) if parse.params().len() + parse.results().len() == 0);
+        if !module.get_export("parse").is_some_and(is_plain) {
+            return Err("it must export a function `parse` with no parameters and no results".into());
+        }
+        if !matches!(module.get_export("memory"), Some(ExternType::Memory(_))) {
+            return Err("it must export its memory as `memory`".into());
+        }
+        imports(module.engine())
+            .and_then(|linker| linker.instantiate_pre(module))
+            .map(Self)
+            .map_err(|error| format!("{error:#}"))
+    }
+
+    /// Runs `parse` on a fresh instance.
+    pub fn run(&self, session: Session) -> Run {
+        let fuel = session.job.fuel;
+        let caps = Caps { most_bytes: session.job.budget.limits.memory, bytes: 0 };
+        let mut store = Store::new(self.0.module().engine(), Host { session, memory: None, caps });
+        store.limiter(|host| &mut host.caps);
+        let ran = store.set_fuel(fuel).and_then(|()| {
+            let instance = self.0.instantiate(&mut store)?;
+            store.data_mut().memory = instance.get_memory(&mut store, "memory");
+            instance.get_typed_func::<(), ()>(&mut store, "parse")?.call(&mut store, ())
+        });
+        let fuel = fuel - store.get_fuel().unwrap_or(0);
+        let Host { session, caps, .. } = store.into_data();
+        Run { session, trap: ran.err().map(explain), fuel, memory_bytes: caps.bytes }
+    }
+}
+
+fn explain(error: wasmtime::Error) -> Problem {
+    error.downcast::<Problem>().unwrap_or_else(|error| match error.downcast_ref::<Trap>() {
+        Some(Trap::OutOfFuel) => out_of_fuel(),
+        Some(Trap::StackOverflow) => {
+            Problem::parser_failed(format_args!("ran out of its {} KiB of stack", STACK_BYTES / 1024))
+        }
+        Some(trap) => Problem::parser_failed(format_args!("crashed ({trap})")),
+        None => Problem::parser_failed(format_args!("could not be started ({error})")),
+    })
+}
+
+fn out_of_fuel() -> Problem {
+    Problem::over(Limit::Fuel, "parsing took more work than a file of this size should need")
+}
+
+fn imports(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
+    type Call<'a> = Caller<'a, Host>;
+    let mut linker = Linker::new(engine);
+    linker.func_wrap(IMPORT_MODULE, "input_size", |mut call: Call<'_>| {
+        charge(&mut call, FUEL_PER_CALL).map(|()| call.data().session.job.size)
+    })?;
+    linker.func_wrap(IMPORT_MODULE, "input_read", |mut call: Call<'_>, offset: u64, address: u32, length: u32| {
+        let (memory, session) = parts(&mut call);
+        let count = session.job.size.saturating_sub(offset).min(length.into());
+        let buffer = &mut range_mut(memory, address, length)?[..count as usize];
+        session
+            .upload
+            .read_exact_at(buffer, offset)
+            .map_err(|_| Problem::internal("the file shrank while it was read"))?;
+        charge(&mut call, FUEL_PER_CALL + count / 4).map(|()| count as u32)
+    })?;
+    linker.func_wrap(IMPORT_MODULE, "options_read", |mut call: Call<'_>, address: u32, length: u32| {
+        let (memory, session) = parts(&mut call);
+        let (buffer, options) = (range_mut(memory, address, length)?, &session.options_json);
+        let (count, total) = (buffer.len().min(options.len()), options.len());
+        buffer[..count].copy_from_slice(&options[..count]);
+        charge(&mut call, FUEL_PER_CALL + count as u64).map(|()| total as u32)
+    })?;
+    linker.func_wrap(
+        IMPORT_MODULE,
+        "emit_rows",
+        |mut call: Call<'_>, rows: u32, row_count: u32, cells: u32, cell_count: u32| {
+            charge(&mut call, FUEL_PER_CALL + Meter::FUEL_PER_CELL * u64::from(row_count) + u64::from(cell_count))?;
+            let fuel = call.get_fuel()?;
+            let (memory, session) = parts(&mut call);
+            let slots =
+                |address, count: u32| range(memory, address, u64::from(count) * 8).map(|bytes| bytes.as_chunks().0);
+            let (flow, cost) = session.rows(memory, slots(rows, row_count)?, slots(cells, cell_count)?, fuel)?;
+            charge(&mut call, cost).map(|()| answer(flow))
+        },
+    )?;
+    linker.func_wrap(IMPORT_MODULE, "emit_note", |mut call: Call<'_>, address: u32, length: u32| {
+        charge(&mut call, FUEL_PER_CALL + FUEL_PER_NOTE_BYTE * u64::from(length))?;
+        let (memory, session) = parts(&mut call);
+        Ok(answer(session.note(range(memory, address, length.into())?)?))
+    })?;
+    linker.func_wrap(IMPORT_MODULE, "emit_member", |mut call: Call<'_>, address: u32, length: u32| {
+        let (memory, session) = parts(&mut call);
+        let flow = session.member(range(memory, address, length.into())?)?;
+        charge(&mut call, FUEL_PER_CALL + u64::from(length) / 4).map(|()| answer(flow))
+    })?;
+    Ok(linker)
+}
+
+fn parts<'a>(call: &'a mut Caller<'_, Host>) -> (&'a mut [u8], &'a mut Session) {
+    let memory =
+        call.data().memory.expect("no code runs before the memory is known, since start functions are refused");
+    let (memory, host) = memory.data_and_store_mut(call);
+    (memory, &mut host.session)
+}
+
+fn range(memory: &[u8], address: u32, length: u64) -> Result<&[u8]> {
+    memory.get(address as usize..address as usize + length as usize).ok_or_else(outside)
+}
+
+fn range_mut(memory: &mut [u8], address: u32, length: u32) -> Result<&mut [u8]> {
+    memory.get_mut(address as usize..address as usize + length as usize).ok_or_else(outside)
+}
+
+fn outside() -> Problem {
+    Problem::parser_failed("pointed outside its memory")
+}
+
+fn charge(call: &mut Caller<'_, Host>, cost: u64) -> wasmtime::Result<()> {
+    let left = call.get_fuel()?.checked_sub(cost);
+    call.set_fuel(left.unwrap_or(0))?;
+    Ok(left.map(drop).ok_or_else(out_of_fuel)?)
+}
+
+fn answer(flow: Flow) -> u32 {
+    u32::from(flow == Flow::Stop)
+}
+
+/// Refuses growth with a trap, since a failed allocation would look like any other crash.
+struct Caps {
+    most_bytes: u64,
+    bytes: u64,
+}
+
+impl ResourceLimiter for Caps {
+    fn memory_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        if desired as u64 > self.most_bytes {
+            return Err(Problem::over(Limit::Memory, "the parser needs more memory for this file").into());
+        }
+        self.bytes = desired as u64;
+        Ok(true)
+    }
+
+    fn table_growing(&mut self, _: usize, desired: usize, _: Option<usize>) -> wasmtime::Result<bool> {
+        if desired > TABLE_ELEMENTS {
+            return Err(Problem::parser_failed(format_args!("grew its table past {TABLE_ELEMENTS} entries")).into());
+        }
+        Ok(true)
+    }
+
+    fn instances(&self) -> usize {
+        1
+    }
+
+    fn tables(&self) -> usize {
+        1
+    }
+
+    fn memories(&self) -> usize {
+        1
+    }
+}

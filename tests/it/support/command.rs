@@ -1,0 +1,99 @@
+//! Running `rowgate ingest`.
+
+use std::io::{BufRead, BufReader};
+use std::path::{Path, PathBuf};
+use std::process::{Command, Stdio};
+use std::sync::LazyLock;
+
+use serde_json::Value;
+
+/// Filled once, by starting a server, so that no test waits for the compiler.
+static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
+    let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("modules");
+    let mut command = bare_rowgate();
+    command.env("ROWGATE_CACHE_DIR", &cache).args(["serve", "--listen", "127.0.0.1:0"]).stderr(Stdio::piped());
+    let mut server = command.spawn().unwrap();
+    let log: Vec<_> = BufReader::new(server.stderr.take().unwrap())
+        .lines()
+        .map(Result::unwrap)
+        .take_while(|line| !line.contains("listening on"))
+        .collect();
+    assert!(server.try_wait().unwrap().is_none(), "the server did not start: {log:#?}");
+    server.kill().unwrap();
+    server.wait().unwrap();
+    cache
+});
+
+fn bare_rowgate() -> Command {
+    let mut command = Command::new(env!("CARGO_BIN_EXE_rowgate"));
+    command.env_clear().stdin(Stdio::null());
+    command
+}
+
+/// The binary, with no setting but a warm module cache.
+pub fn rowgate() -> Command {
+    let mut command = bare_rowgate();
+    command.env("ROWGATE_CACHE_DIR", &*CACHE);
+    command
+}
+
+/// What `rowgate ingest --output json` gave: a result or a problem document.
+#[derive(Debug)]
+pub struct Answer {
+    pub status: i32,
+    pub json: Value,
+}
+
+/// Reads `content` as a file called `name`.
+pub fn ingest(name: &str, content: impl AsRef<[u8]>, flags: &[&str]) -> Answer {
+    let folder = tempfile::tempdir().unwrap();
+    let path = folder.path().join(name);
+    std::fs::write(&path, content).unwrap();
+    let output = rowgate().arg("ingest").arg(path).arg("--output=json").args(flags).output().unwrap();
+    let json = serde_json::from_slice(&output.stdout)
+        .unwrap_or_else(|error| panic!("{error}: {}", String::from_utf8_lossy(&output.stderr)));
+    Answer { status: output.status.code().unwrap(), json }
+}
+
+impl Answer {
+    #[track_caller]
+    fn list(&self, key: &str) -> impl Iterator<Item = &Value> {
+        assert_eq!(self.status, 0, "refused: {}", self.json);
+        self.json[key].as_array().unwrap().iter()
+    }
+
+    #[track_caller]
+    fn texts(&self, key: &str, field: &str) -> Vec<&str> {
+        self.list(key).map(|entry| entry[field].as_str().unwrap()).collect()
+    }
+
+    #[track_caller]
+    pub fn names(&self) -> Vec<&str> {
+        self.texts("columns", "name")
+    }
+
+    #[track_caller]
+    pub fn types(&self) -> Vec<&str> {
+        self.texts("columns", "type")
+    }
+
+    #[track_caller]
+    pub fn warnings(&self) -> Vec<&str> {
+        self.texts("warnings", "code")
+    }
+
+    /// An array of arrays.
+    #[track_caller]
+    pub fn rows(&self) -> Value {
+        self.list("rows").map(|row| row.as_object().unwrap().values().cloned().collect::<Value>()).collect()
+    }
+
+    /// Asserts that the file was refused with `code`, and that the detail says `cause`.
+    #[track_caller]
+    pub fn assert_refused(&self, code: &str, cause: &str) -> &Value {
+        assert_eq!(self.json["code"], code, "{:.600}", self.json.to_string());
+        assert!(self.json["detail"].as_str().unwrap().contains(cause), "no {cause:?} in {}", self.json);
+        assert_eq!(self.status, if code == "bad_request" { 2 } else { 1 });
+        &self.json
+    }
+}

@@ -1,0 +1,5 @@
+//! What the tests share.
+
+mod command;
+
+pub use command::*;
