@@ -21,6 +21,8 @@ mod number;
 mod quick;
 mod reading;
 mod shape;
+#[cfg(test)]
+mod tests;
 mod titles;
 
 use serde::Deserialize;

@@ -68,13 +68,26 @@ impl Top<'_> {
             Role::Names => full,
             _ if !is_table => start,
             // A header with blank names, or sparse rows below one.
-            Role::Data if self.spans_table(full - 1) => {
-                first_of_several.unwrap_or(if self.follows_gap(full) { full } else { full - 1 })
-            }
+            Role::Data if self.spans_table(full - 1) => match first_of_several {
+                Some(header) => header,
+                None => self.above_data(start, full)?,
+            },
             Role::Data => full,
             Role::Unknown if self.follows_gap(full) => full,
             Role::Unknown => first_of_several.filter(|index| self.spans_table(*index)).unwrap_or(full),
         })
+    }
+
+    /// The row that tops the unbroken run of data which `data` is in.
+    fn above_data(&self, start: usize, data: usize) -> Result<usize> {
+        let mut top = data;
+        while top > start.max(data.saturating_sub(PREAMBLE_ROWS)) && !self.follows_gap(top) {
+            top -= 1;
+            if self.role(top)? != Role::Data {
+                break;
+            }
+        }
+        Ok(top)
     }
 
     /// Rows such as `Account:,123` above a row that is clearly a header, and unlike it in shape.

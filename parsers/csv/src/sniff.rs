@@ -92,7 +92,7 @@ impl Sniffer<'_> {
             commas.tally.from_width(2)
         };
         if split.rows > 0 && (commas.has_commas_in_values() || commas.tally.from_width(2).rows == 0) {
-            commas = self.sample(Dialect { delimiter: None, ..commas.dialect });
+            commas = self.best_quoting(Dialect { delimiter: None, ..base }, options);
         }
         commas
     }

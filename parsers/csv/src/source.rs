@@ -123,7 +123,9 @@ impl Source {
             if reader.is_at_end() {
                 let text = without_end_mark(text);
                 let whole = split(&mut tokeniser, text, false)?;
-                return split(&mut tokeniser, &[&text[whole..], b"\n"].concat(), true).map(drop);
+                let rest = &text[whole..];
+                let line_end: &[u8] = if rest.is_empty() || rest.ends_with(b"\n") { b"" } else { b"\n" };
+                return split(&mut tokeniser, &[rest, line_end].concat(), true).map(drop);
             }
             // The last bytes may turn out to be an end mark.
             let whole =

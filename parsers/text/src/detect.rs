@@ -70,7 +70,20 @@ pub fn guess_legacy(input: &Input) -> Encoding {
     if sound >= broken * 2 {
         return Encoding::Utf8;
     }
+    let letters = without_lone_symbols(&evidence);
+    if letters.is_ascii() {
+        return Encoding::Other(encoding_rs::WINDOWS_1252);
+    }
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(&evidence, false);
+    detector.feed(&letters, false);
     Encoding::Other(detector.guess(None, Utf8Detection::Deny))
+}
+
+/// The detector judges by letters, so it takes the £ of `£5` for a Polish Ł. A byte that windows-1252 has a symbol for,
+/// and that is no part of a word, is left out of its evidence.
+fn without_lone_symbols(text: &[u8]) -> Vec<u8> {
+    let is_in_word = |at: usize| text.get(at).is_some_and(|byte| *byte >= b'@' && *byte != b'|');
+    let is_lone_symbol =
+        |at: usize| matches!(text[at], 0x80 | 0xA0..=0xBF) && !is_in_word(at.wrapping_sub(1)) && !is_in_word(at + 1);
+    (0..text.len()).filter(|at| !is_lone_symbol(*at)).map(|at| text[at]).collect()
 }
