@@ -1,26 +1,30 @@
 //! Tells a workbook, sound or broken, from the other files that share its signature.
 
-use rowgate_sdk::{Error, Input, Options, Result};
+use rowgate_sdk::{Error, Input, Options, Output, Result};
 
 use crate::container::{Container, Directory};
 use crate::package::{self, ROOT_RELATIONSHIPS};
-use crate::sheets::Workbook;
+use crate::sheets::{self, Workbook};
 use crate::xlsx::Xlsx;
+use crate::ods;
 
-const FORMATS: [&str; 2] = ["xlsx", "xlsm"];
-const EXTENSIONS: [&str; 4] = ["xlsx", "xltx", "xlsm", "xltm"];
+const FORMATS: [&str; 4] = ["xlsx", "xlsm", "xlsb", "ods"];
+const EXTENSIONS: [&str; 7] = ["xlsx", "xltx", "xlsm", "xltm", "xlsb", "ods", "ots"];
 const USUAL_MAIN_PART: &str = "xl/workbook.xml";
 
-pub fn open(input: Input, options: &Options) -> Result<Box<dyn Workbook>> {
+pub fn read(input: Input, options: &Options, output: &mut Output) -> Result {
     let directory = match Directory::read(input.clone()) {
         Ok(directory) => directory,
         Err(error) if is_claimed(options) || starts_like_workbook(&input) => return Err(error),
         Err(_) => return Err(Error::Declined),
     };
     if !directory.any_name(|name| name == ROOT_RELATIONSHIPS || name == USUAL_MAIN_PART) {
+        if directory.any_name(|name| name == "mimetype" || name == "content.xml") {
+            return ods::parse(directory.check(options.limits)?, options, output);
+        }
         return Err(Error::Declined);
     }
-    open_package(directory.check(options.limits)?)
+    sheets::read(open_package(directory.check(options.limits)?)?.as_mut(), options, output)
 }
 
 fn open_package(mut container: Container) -> Result<Box<dyn Workbook>> {

@@ -9,6 +9,7 @@ mod dates;
 mod detect;
 mod grid;
 mod number_format;
+mod ods;
 mod package;
 mod sheets;
 mod xlsx;
@@ -41,6 +42,27 @@ rowgate_sdk::parser!(
                 "application/vnd.ms-excel.sheet.macroenabled.12",
                 "application/vnd.ms-excel.template.macroenabled.12"
             ]
+        },
+        {
+            "name": "xlsb",
+            "family": "workbook",
+            "extensions": ["xlsb"],
+            "media_types": ["application/vnd.ms-excel.sheet.binary.macroenabled.12"]
+        },
+        {
+            "name": "xls",
+            "family": "workbook",
+            "extensions": ["xls", "xlt"],
+            "media_types": ["application/vnd.ms-excel"]
+        },
+        {
+            "name": "ods",
+            "family": "workbook",
+            "extensions": ["ods", "ots"],
+            "media_types": [
+                "application/vnd.oasis.opendocument.spreadsheet",
+                "application/vnd.oasis.opendocument.spreadsheet-template"
+            ]
         }
     ],
     "signatures": [{"offset": 0, "hex": "504b0304"}]
@@ -49,7 +71,7 @@ rowgate_sdk::parser!(
 
 /// Reads the sheets that the options ask for, or declines a file that is no workbook.
 pub fn parse(input: Input, options: &Options, output: &mut Output) -> Result {
-    sheets::read(detect::open(input, options)?.as_mut(), options, output)
+    detect::read(input, options, output)
 }
 
 /// The refusal for a broken workbook. Whatever the cause, the remedy is the same.

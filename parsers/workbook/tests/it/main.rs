@@ -3,5 +3,6 @@
 mod book;
 mod cells;
 mod container;
+mod ods;
 mod oracle;
 mod sheets;
