@@ -89,7 +89,7 @@ impl<'c> Attempt<'_, '_, 'c> {
                     table.rejects(rejects, request.options)?
                 }
                 (Frame::Message(Message::TableEnd(summary)), open @ Some(_), _) => {
-                    progress.tables.extend(open.take().map(|table| table.end(summary)).transpose()?);
+                    progress.tables.extend(open.take().map(|table| table.end(summary, request.options)).transpose()?);
                 }
                 (Frame::Message(Message::Table { format, position, columns }), None, None) => {
                     let most_tables = if request.options.wants_all_tables() { budget.limits.entries } else { 1 };

@@ -117,7 +117,10 @@ impl Receiver {
         Ok(())
     }
 
-    pub fn end(self, summary: Summary) -> Result<Received> {
+    pub fn end(self, summary: Summary, options: &Options) -> Result<Received> {
+        if summary.cut_short && options.preview.is_none() {
+            return Err(lie("it stopped early, and no preview was asked for"));
+        }
         let summary = vet::summary(summary, self.columns.len())?;
         Ok(Received { format: self.format.clone(), position: self.position, table: self, summary })
     }

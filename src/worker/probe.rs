@@ -8,6 +8,7 @@ use std::path::PathBuf;
 use std::process::{Command, Stdio};
 use std::time::{Duration, Instant};
 
+use rustix::mm::{MapFlags, MprotectFlags, ProtFlags, mmap_anonymous, mprotect};
 use rustix::process::{Pid, test_kill_process};
 use serde::{Deserialize, Serialize};
 
@@ -27,6 +28,44 @@ pub enum Probe {
     ReadOwnVariable(String),
     /// Looks for a variable in another process's environment.
     ReadVariableOf(i32, String),
+    Map(Page),
+}
+
+/// A kind of memory. `RLIMIT_DATA` counts only the plain kind.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Page {
+    Plain,
+    Executable,
+    Shared,
+    Stack,
+    ReadOnly,
+    /// Plain at first, and then made read-only.
+    Sealed,
+}
+
+impl Page {
+    #[allow(unsafe_code)]
+    fn map(self) -> io::Result<()> {
+        let writable = ProtFlags::READ | ProtFlags::WRITE;
+        let (protection, flags) = match self {
+            Self::Plain | Self::Sealed => (writable, MapFlags::PRIVATE),
+            Self::Executable => (writable | ProtFlags::EXEC, MapFlags::PRIVATE),
+            Self::Shared => (writable, MapFlags::SHARED),
+            #[cfg(target_os = "linux")]
+            Self::Stack => (writable, MapFlags::PRIVATE | MapFlags::GROWSDOWN),
+            #[cfg(not(target_os = "linux"))]
+            Self::Stack => return Err(io::ErrorKind::Unsupported.into()),
+            Self::ReadOnly => (ProtFlags::READ, MapFlags::PRIVATE),
+        };
+        // SAFETY: the kernel picks an unused address, and nothing else ever refers to the page.
+        unsafe {
+            let page = mmap_anonymous(std::ptr::null_mut(), 1, protection, flags)?;
+            if self == Self::Sealed {
+                mprotect(page, 1, MprotectFlags::READ)?;
+            }
+        }
+        Ok(())
+    }
 }
 
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize)]
@@ -67,6 +106,7 @@ impl Probe {
             Self::ReadOwnVariable(name) => Ok(std::env::var_os(name).is_some()),
             Self::ReadVariableOf(process, name) => std::fs::read(format!("/proc/{process}/environ"))
                 .map(|environment| memchr::memmem::find(&environment, name.as_bytes()).is_some()),
+            Self::Map(page) => page.map().map(|()| true),
         };
         match reached {
             Ok(true) => Outcome::Reached,

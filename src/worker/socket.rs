@@ -7,9 +7,9 @@ use std::os::unix::net::UnixStream;
 use std::time::Instant;
 
 use rustix::event::{PollFd, PollFlags, poll};
-use rustix::io::retry_on_intr;
+use rustix::io::{Errno, retry_on_intr};
 use rustix::net::{
-    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags,
+    RecvAncillaryBuffer, RecvAncillaryMessage, RecvFlags, SendAncillaryBuffer, SendAncillaryMessage, SendFlags, recv,
     recvmsg, sendmsg,
 };
 
@@ -49,11 +49,15 @@ pub struct Until<'s> {
 
 impl Read for Until<'_> {
     fn read(&mut self, buffer: &mut [u8]) -> io::Result<usize> {
-        let left = self.deadline.checked_duration_since(Instant::now()).ok_or(io::ErrorKind::TimedOut)?;
-        let timeout = left.try_into().map_err(|_| io::ErrorKind::InvalidInput)?;
-        match poll(&mut [PollFd::new(self.socket, PollFlags::IN)], Some(&timeout))? {
-            0 => Err(io::ErrorKind::TimedOut.into()),
-            _ => self.socket.read(buffer),
+        loop {
+            let left = self.deadline.checked_duration_since(Instant::now()).ok_or(io::ErrorKind::TimedOut)?;
+            // Never a blocking read: an urgent byte makes a socket poll as readable with nothing to read.
+            match recv(self.socket, &mut *buffer, RecvFlags::DONTWAIT) {
+                Err(Errno::AGAIN) => {}
+                received => return Ok(received?.0),
+            }
+            let timeout = left.try_into().map_err(|_| io::ErrorKind::InvalidInput)?;
+            poll(&mut [PollFd::new(self.socket, PollFlags::IN)], Some(&timeout))?;
         }
     }
 }

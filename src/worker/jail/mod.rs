@@ -17,6 +17,9 @@ use crate::config::{Config, Weakness};
 /// What the table stage may use beside the module's memory: this, and twice that memory again.
 const TABLE_STAGE_BYTES: u64 = 512 << 20;
 const COMPILER_BYTES: u64 = 3 << 30;
+/// Addresses beyond the data: the 4 GiB and guards that wasmtime sets aside for a memory, and all code.
+#[cfg(target_os = "linux")]
+const SPARE_ADDRESSES: u64 = 6 << 30;
 
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Need {
@@ -127,6 +130,9 @@ impl Jail {
     fn limit_resources(&self) -> rustix::io::Result<()> {
         let limits = [
             (Resource::Data, self.data_bytes),
+            // Bounds what the data limit does not count, such as a stack that is remapped larger.
+            #[cfg(target_os = "linux")]
+            (Resource::As, self.data_bytes + SPARE_ADDRESSES),
             (Resource::Fsize, 0),
             (Resource::Core, 0),
             (Resource::Nproc, 0),

@@ -28,10 +28,15 @@ const fn is(index: u8, value: i32) -> Argument {
 }
 
 const ON_SOCKET: &[Argument] = &[is(0, SOCKET_FD)];
-const NOT_EXECUTABLE: Argument = Argument { index: 2, mask: libc::PROT_EXEC as u32, value: 0 };
+/// Urgent data is a little-used path in the kernel, with a record of flaws.
+const NOT_URGENT: Argument = Argument { index: 3, mask: libc::MSG_OOB as u32, value: 0 };
+
+// `RLIMIT_DATA` counts only memory that is private, writable and no stack, so that is the only usable kind on offer.
+const WRITABLE: Argument = is(2, libc::PROT_READ | libc::PROT_WRITE);
+const RESERVED: Argument = is(2, libc::PROT_NONE);
 const PRIVATE_ANONYMOUS: Argument = Argument {
     index: 3,
-    mask: (libc::MAP_ANONYMOUS | libc::MAP_PRIVATE | libc::MAP_SHARED) as u32,
+    mask: !(libc::MAP_NORESERVE | libc::MAP_FIXED) as u32,
     value: (libc::MAP_ANONYMOUS | libc::MAP_PRIVATE) as u32,
 };
 
@@ -44,15 +49,16 @@ macro_rules! allow {
 pub const ALLOWED: &[Allow] = &[
     allow!("recvmsg", SYS_recvmsg, ON_SOCKET, "the upload's descriptor arrives on the worker's own socket"),
     allow!("recvfrom", SYS_recvfrom, ON_SOCKET, "the job's options arrive on that socket"),
-    allow!("sendto", SYS_sendto, ON_SOCKET, "rows leave through that socket, which is connected and takes no address"),
-    allow!("pread64", SYS_pread64, &[is(0, UPLOAD_FD)], "the module reads the upload, and no other descriptor"),
     allow!(
-        "mmap",
-        SYS_mmap,
-        &[NOT_EXECUTABLE, PRIVATE_ANONYMOUS],
-        "fresh memory: never executable, shared or from a file"
+        "sendto",
+        SYS_sendto,
+        &[is(0, SOCKET_FD), NOT_URGENT],
+        "rows leave through that socket, which is connected and takes no address"
     ),
-    allow!("mprotect", SYS_mprotect, &[NOT_EXECUTABLE], "the module's memory grows; nothing becomes executable"),
+    allow!("pread64", SYS_pread64, &[is(0, UPLOAD_FD)], "the module reads the upload, and no other descriptor"),
+    allow!("mmap", SYS_mmap, &[WRITABLE, PRIVATE_ANONYMOUS], "fresh memory: never executable, shared or from a file"),
+    allow!("mmap", SYS_mmap, &[RESERVED, PRIVATE_ANONYMOUS], "addresses are set aside for the module's memory"),
+    allow!("mprotect", SYS_mprotect, &[WRITABLE], "the module's memory grows; nothing becomes executable"),
     allow!("munmap", SYS_munmap, &[], "memory is given back"),
     allow!("mremap", SYS_mremap, &[], "the allocator resizes large blocks"),
     allow!("brk", SYS_brk, &[], "the allocator's heap grows and shrinks"),
@@ -69,8 +75,11 @@ pub fn filter() -> Result<BpfProgram, String> {
                 SeccompCondition::new(argument.index, SeccompCmpArgLen::Dword, masked, argument.value.into())
             });
             let conditions = conditions.collect::<Result<Vec<_>, _>>()?;
-            rules
-                .insert(allow.number, if conditions.is_empty() { vec![] } else { vec![SeccompRule::new(conditions)?] });
+            // A call passes if any of its rules holds, or if it has none.
+            let alternatives: &mut Vec<_> = rules.entry(allow.number).or_default();
+            if !conditions.is_empty() {
+                alternatives.push(SeccompRule::new(conditions)?);
+            }
         }
         let architecture = std::env::consts::ARCH.try_into()?;
         SeccompFilter::new(rules, SeccompAction::KillProcess, SeccompAction::Allow, architecture)?.try_into()
