@@ -62,7 +62,7 @@ pub const SETTINGS: &[Setting] = &[
         |c, v| put(&mut c.listen, v.replacen("localhost:", "127.0.0.1:", 1).parse().map_err(|_| "an address such as 127.0.0.1:8080".into()))),
     setting(Server, "workers", "N", "", "Jobs that run at once; by default two for each core",
         |c, v| put(&mut c.workers, count(v, 1..=4096).map(|n| n as usize))),
-    setting(Server, "upload_timeout", "TIME", "10m", "How long an upload may take to arrive",
+    setting(Server, "upload_timeout", "TIME", "10m", "How long an upload may take to arrive, or an answer lie unread",
         |c, v| put(&mut c.upload_timeout, time(v))),
     setting(Server, "log_format", "FORMAT", "text", "The log's form on standard error: text or json",
         |c, v| put(&mut c.json_log, if v == "text" || v == "json" { Ok(v == "json") } else { Err("text or json".into()) })),

@@ -3,16 +3,17 @@
 use std::net::IpAddr;
 
 use axum::http::uri::Authority;
-use axum::http::{HeaderMap, header};
+use axum::http::{HeaderMap, Uri, header};
 
 use crate::problem::{Code, Problem, Result};
 
-pub fn check(headers: &HeaderMap) -> Result {
+pub fn check(target: &Uri, headers: &HeaderMap) -> Result {
     let text = |name| headers.get(name).map(|value| value.to_str().unwrap_or("?"));
     let host = text(header::HOST);
     let is_forwarded =
         |name: &str| name.starts_with("x-forwarded-") || ["forwarded", "x-real-ip", "via"].contains(&name);
-    let cause = if !host.is_none_or(is_loopback) {
+    let hosts = headers.get_all(header::HOST).iter().map(|value| value.to_str().unwrap_or("?"));
+    let cause = if !hosts.chain(target.authority().map(Authority::as_str)).all(is_loopback) {
         "names another host"
     } else if text(header::ORIGIN)
         .is_some_and(|origin| origin.strip_prefix("http://").is_none_or(|site| Some(site) != host))
@@ -29,9 +30,10 @@ pub fn check(headers: &HeaderMap) -> Result {
 }
 
 fn is_loopback(host: &str) -> bool {
-    host.parse::<Authority>().is_ok_and(|authority| {
-        let host = authority.host();
-        host.eq_ignore_ascii_case("localhost")
-            || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
-    })
+    !host.contains('@')
+        && host.parse::<Authority>().is_ok_and(|authority| {
+            let host = authority.host();
+            host.eq_ignore_ascii_case("localhost")
+                || host.trim_matches(['[', ']']).parse().is_ok_and(|ip: IpAddr| ip.is_loopback())
+        })
 }

@@ -46,7 +46,7 @@ fn router(service: Arc<Service>) -> Router {
 }
 
 async fn guard(request: Request, next: Next) -> Response {
-    let mut response = match local::check(request.headers()) {
+    let mut response = match local::check(request.uri(), request.headers()) {
         Ok(()) => next.run(request).await,
         Err(problem) => problem.into_response(),
     };
