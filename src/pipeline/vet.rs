@@ -108,3 +108,88 @@ fn guesses(mut sent: ReadAs, is_allowed: impl Fn(&str) -> bool) -> Option<ReadAs
     }
     Some(sent)
 }
+
+#[cfg(test)]
+mod tests {
+    use serde::de::DeserializeOwned;
+    use serde_json::json;
+
+    use super::*;
+    use crate::config::Config;
+    use crate::rows::Type;
+
+    fn sent<T: DeserializeOwned>(json: Value) -> T {
+        serde_json::from_value(json).unwrap()
+    }
+
+    fn hostile() -> String {
+        format!("\x1b[2J{}", "x".repeat(100_000))
+    }
+
+    fn is_tame(message: &str) -> bool {
+        message.len() < 2 * MESSAGE_LENGTH && !message.contains('\x1b')
+    }
+
+    #[test]
+    fn columns_are_few_valid_and_distinct() {
+        let limits = Limits { columns: 2, ..Config::default().limits };
+        let options = Options { row_numbers: true, ..Options::default() };
+        let passes = |names: &[&str], kind| {
+            columns(&names.iter().map(|name| Column::new(*name, kind)).collect::<Vec<_>>(), &limits, &options).is_ok()
+        };
+        assert!(passes(&["a", "b"], Type::Int));
+        for names in [&["a", "b", "c"][..], &["a", "a"], &[ROW_NUMBER], &[&hostile()]] {
+            assert!(!passes(names, Type::Int));
+        }
+        for (precision, scale) in [(0, 0), (77, 0), (5, 6)] {
+            assert!(!passes(&["a"], Type::Decimal { precision, scale }));
+        }
+    }
+
+    #[test]
+    fn a_refusal_cannot_speak_for_the_gateway() {
+        let mut mismatched = Problem::new(Code::Malformed, "");
+        mismatched.limit = Some(Limit::Rows);
+        let codes = [Code::Unauthorized, Code::Busy, Code::Internal, Code::LimitExceeded];
+        let limits = [Limit::Time, Limit::Upload].map(|limit| Problem::over(limit, ""));
+        for problem in codes.map(|code| Problem::new(code, "")).into_iter().chain(limits).chain([mismatched]) {
+            assert!(refusal(problem).is_err());
+        }
+        let mut forged = Problem::new(Code::Malformed, hostile()).at(Some(3), Some(hostile()));
+        (forged.status, forged.title) = (200, hostile());
+        let vetted = refusal(forged).unwrap();
+        assert!(vetted.status == 422 && is_tame(&vetted.detail) && vetted.to_json().len() < 5000);
+    }
+
+    #[test]
+    fn a_summary_fits_its_table_and_guesses_only_real_options() {
+        let passes = |read_as: Value, columns: Value| {
+            summary(sent(json!({"read_as": read_as, "columns": columns, "warnings": [], "cut_short": false})), 1)
+                .is_ok()
+        };
+        assert!(passes(json!({"header": true}), json!([{"decimal": ","}])));
+        assert!(!passes(json!({}), json!([{}, {}])));
+        assert!(!passes(json!({}), json!([{"header": true}])));
+        assert!(!passes(json!({"active": "ignore"}), json!([{}])));
+        assert!(!passes(json!({"skip_rows": "<script>"}), json!([{}])));
+    }
+
+    #[test]
+    fn findings_and_rejects_are_bounded_and_escaped() {
+        let manifest = sent(json!({"name": "p", "version": "1", "formats": [], "options": [{"name": "own"}]}));
+        let parser = Parser { manifest, sha256: [0; 32], origin: None };
+        let warning = json!({"code": "bad_cell", "message": hostile(), "count": u64::MAX});
+        let found = |read_as: Value| {
+            let (tables, warnings) = (json!([{"name": hostile()}]), json!([warning, warning]));
+            findings(sent(json!({"tables": tables, "members": [], "read_as": read_as, "warnings": warnings})), &parser)
+        };
+        let vetted = found(json!({"parser.own": "1"})).unwrap();
+        assert_eq!(vetted.tables[0].name.chars().count(), NAME_LENGTH + 1);
+        assert_eq!(vetted.warnings.iter().map(|warning| is_tame(&warning.message)).collect::<Vec<_>>(), [true]);
+        for read_as in [json!({"parser.other": "1"}), json!({"parser.own": ["1"]}), json!({"parser.own": hostile()})] {
+            assert!(found(read_as).is_err());
+        }
+        let vetted = reject(sent(json!({"row": 1, "value": hostile(), "code": "bad_row", "message": hostile()})));
+        assert!(is_tame(&vetted.message) && vetted.value.unwrap().len() < 2 * Reject::VALUE_LENGTH);
+    }
+}

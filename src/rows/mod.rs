@@ -3,6 +3,8 @@
 mod batch;
 mod column;
 mod frames;
+#[cfg(test)]
+mod tests;
 
 pub use self::batch::{Batch, decode};
 pub use self::column::{Column, ROW_NUMBER, Type, Unit};

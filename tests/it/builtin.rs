@@ -1,0 +1,43 @@
+//! What goes into the binary: modules built from the sources at hand, and no decoder outside them.
+
+use std::collections::BTreeSet;
+use std::fs;
+use std::path::Path;
+use std::process::Command;
+
+use sha2::{Digest, Sha256};
+
+const ROOT: &str = env!("CARGO_MANIFEST_DIR");
+
+/// The lines of `digest` in parsers/rebuild.
+fn digest(folder: &Path, prefix: &str, lines: &mut BTreeSet<String>) {
+    for entry in fs::read_dir(folder).unwrap().map(Result::unwrap) {
+        let (kind, name) = (entry.file_type().unwrap(), entry.file_name().into_string().unwrap());
+        if kind.is_file() {
+            lines.insert(format!("{:x}  {prefix}{name}", Sha256::digest(fs::read(entry.path()).unwrap())));
+        } else if kind.is_dir() && !["target", "tests", "benches", "examples"].contains(&name.as_str()) {
+            digest(&entry.path(), &format!("{prefix}{name}/"), lines);
+        }
+    }
+}
+
+#[test]
+fn the_modules_were_built_from_these_sources() {
+    let recorded = fs::read_to_string(Path::new(ROOT).join("builtin/sources.sha256")).unwrap();
+    let (recorded, mut found) = (recorded.lines().map(String::from).collect(), BTreeSet::new());
+    digest(&Path::new(ROOT).join("parsers"), "", &mut found);
+    let changed: BTreeSet<_> =
+        found.symmetric_difference(&recorded).map(|line| line.split_once("  ").unwrap().1).collect();
+    assert!(changed.is_empty(), "builtin/ is stale: run parsers/rebuild. Changed in parsers/: {changed:?}");
+}
+
+#[test]
+fn the_host_links_no_reader_of_archives_workbooks_or_xml() {
+    let arguments = "tree --frozen --edges normal --prefix none --format {p}".split(' ');
+    let output = Command::new(env!("CARGO")).current_dir(ROOT).args(arguments).output().unwrap();
+    let tree = String::from_utf8_lossy(&output.stdout);
+    let names: BTreeSet<_> = tree.lines().filter_map(|line| line.split(' ').next()).collect();
+    assert!(names.contains("wasmtime"), "{output:?}");
+    let is_reader = |name: &&&str| ["zip", "calamine", "cfb", "xml"].iter().any(|word| name.contains(word));
+    assert_eq!(names.iter().find(is_reader), None, "uploads are decoded only inside wasm");
+}
