@@ -21,6 +21,7 @@ pub mod rows;
 pub mod spell;
 pub mod table;
 pub mod text;
+pub mod unnamed;
 pub mod warning;
 pub mod wire;
 pub mod worker;

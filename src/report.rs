@@ -26,6 +26,12 @@ pub struct Report {
     pub usage: Usage,
 }
 
+impl Report {
+    pub fn to_json(&self) -> String {
+        serde_json::to_string(self).expect("a report holds only strings and numbers")
+    }
+}
+
 #[derive(Debug, Clone, Serialize)]
 pub struct FileFacts {
     pub name: Option<String>,

@@ -1,15 +1,17 @@
 //! Where `ingest` writes. A file appears whole or not at all.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Seek};
 use std::os::fd::AsFd;
 use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Failure;
 use crate::options::Output;
+use crate::output::Payload;
 use crate::problem::Problem;
 use crate::report::Report;
+use crate::unnamed;
 
 pub enum Destination {
     Stdout,
@@ -28,6 +30,15 @@ impl Destination {
             }
             Some(path) => check_folder_of(path).map(|()| Self::File(path.clone()))?,
         })
+    }
+
+    /// The folder that a new file will be made in, if it is there already.
+    pub fn folder(&self) -> Option<PathBuf> {
+        match self {
+            Self::File(path) if !is_stream(path) => Some(folder_of(&target(path)).into()),
+            Self::Folder(folder) if folder.is_dir() => Some(folder.clone()),
+            _ => None,
+        }
     }
 
     /// The output that a file's extension asks for.
@@ -74,18 +85,48 @@ pub fn file_name(report: &Report, output: Output) -> String {
     format!("{stem}.{}", output.extensions()[0])
 }
 
+/// A result that was held beside its destination only needs a name.
+pub fn save(path: &Path, payload: Payload) -> Result<(), Failure> {
+    match payload.as_file() {
+        Some(file) if !is_stream(path) && take_place(file, &target(path)).is_ok() => Ok(()),
+        _ => write_file(path, |out| payload.write_to(out)),
+    }
+}
+
 pub fn write_file(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> Result<(), Failure> {
     let written = if is_stream(path) {
         File::options().write(true).open(path).and_then(|stream| write(&stream))
     } else {
-        // Through a link to its target, and as private as the file that is replaced.
-        let path = path.canonicalize().unwrap_or_else(|_| path.into());
-        let permissions = path.metadata().map_or(PermissionsExt::from_mode(0o666), |old| old.permissions());
-        let partial =
-            tempfile::Builder::new().prefix(".rowgate-").permissions(permissions).tempfile_in(folder_of(&path));
-        partial.and_then(|partial| write(partial.as_file()).and_then(|()| Ok(partial.persist(&path).map(drop)?)))
+        write_whole(&target(path), write)
     };
     Ok(written.map_err(|error| Problem::internal(format_args!("cannot write {}: {error}", path.display())))?)
+}
+
+fn write_whole(path: &Path, write: impl FnOnce(&File) -> io::Result<()>) -> io::Result<()> {
+    let mut file = unnamed::create(folder_of(path))?;
+    write(&file)?;
+    take_place(&file, path).or_else(|_| {
+        // This file system cannot name a file afterwards.
+        let permissions = path.metadata().map_or(PermissionsExt::from_mode(0o666), |old| old.permissions());
+        let mut copy =
+            tempfile::Builder::new().prefix(".rowgate-").permissions(permissions).tempfile_in(folder_of(path))?;
+        file.rewind()?;
+        io::copy(&mut file, copy.as_file_mut())?;
+        Ok(copy.persist(path).map(drop)?)
+    })
+}
+
+/// The new file is as private as the one that it replaces.
+fn take_place(file: &File, path: &Path) -> io::Result<()> {
+    if let Ok(old) = path.metadata() {
+        file.set_permissions(old.permissions())?;
+    }
+    unnamed::name(file, path)
+}
+
+/// Through a link to the file that it points at.
+fn target(path: &Path) -> PathBuf {
+    path.canonicalize().or_else(|_| std::path::absolute(path)).unwrap_or_else(|_| path.into())
 }
 
 pub fn write_stdout(write: impl FnOnce(&File) -> io::Result<()>) -> Result<(), Failure> {

@@ -61,10 +61,12 @@ fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
         Failure::Problem(problem) => Budget::new(config.limits, 0).explain(problem).into(),
         usage => usage,
     })?;
+    let folder = destination.folder();
     let request = pipeline::Request {
         workers: &workers,
         limits: config.limits,
         temp_dir: &config.temp_dir,
+        destination: folder.as_deref(),
         options: &options,
         media_type: None,
         cancel: &Cancel::default(),
@@ -76,12 +78,12 @@ fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
         match &destination {
             Destination::Stdout if shows_table => terminal::show_table(&report, payload)?,
             Destination::Stdout => destination::write_stdout(|out| payload.write_to(out))?,
-            Destination::File(path) => destination::write_file(path, |out| payload.write_to(out))?,
+            Destination::File(path) => destination::save(path, payload)?,
             Destination::Folder(folder) => {
                 std::fs::create_dir_all(folder)
                     .map_err(|error| Failure::usage(format_args!("cannot make {}: {error}", folder.display())))?;
                 let name = destination::file_name(&report, options.output.unwrap_or_default());
-                destination::write_file(&folder.join(name), |out| payload.write_to(out))?;
+                destination::save(&folder.join(name), payload)?;
             }
         }
         terminal::show_warnings(&report, options.wants_all_tables());

@@ -35,7 +35,7 @@ pub fn show_table(report: &Report, rows: Payload) -> Result<(), Failure> {
         columns.iter().map(|column| tame(&column.name, CELL_CHARACTERS)).collect(),
         columns.iter().map(|column| column.kind.name().into()).collect(),
     ];
-    for line in BufReader::new(rows.into_reader()?).lines() {
+    for line in BufReader::new(rows.into_reader()).lines() {
         let line = line?;
         let row: std::collections::HashMap<String, &RawValue> = serde_json::from_str(&line).map_err(io::Error::from)?;
         lines.push(

@@ -99,6 +99,7 @@ async fn run(service: Arc<Service>, mut options: Options, mut arrived: Arrived) 
             workers: &service.workers,
             limits: service.config.limits,
             temp_dir: &service.config.temp_dir,
+            destination: None,
             options: &options,
             media_type: arrived.media_type.as_deref(),
             cancel: &cancel,

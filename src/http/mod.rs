@@ -2,6 +2,7 @@
 
 mod accept;
 mod body;
+mod formats;
 mod ingest;
 mod local;
 mod respond;
@@ -36,6 +37,7 @@ impl Service {
 fn router(service: Arc<Service>) -> Router {
     Router::new()
         .route("/v1/ingest", post(ingest::ingest))
+        .route("/v1/formats", get(formats::formats))
         .route("/healthz", get(async || "ok\n"))
         .fallback(async || Problem::new(Code::NotFound, "there is no such route; POST a file to /v1/ingest"))
         .method_not_allowed_fallback(async || {

@@ -27,7 +27,7 @@ pub fn rows(report: &Report, payload: Payload, output: Output) -> Result<Respons
     }
     let body = match payload.in_memory() {
         Ok(bytes) => Body::from(bytes),
-        Err(payload) => streamed(payload.into_reader()?),
+        Err(payload) => streamed(payload.into_reader()),
     };
     response.body(body).map_err(Problem::internal)
 }

@@ -11,6 +11,7 @@ struct Foreign {
 }
 
 const A_TABLE: &str = "send the table as CSV, xlsx, JSON or Parquet";
+const PICKLE: &str = "a Python pickle";
 const REPACK: &str = "unpack it, or pack the file with zip, gzip or zstd";
 
 /// Extensions and media types that claim a format which is not read.
@@ -46,9 +47,13 @@ fn identify(head: &[u8]) -> Option<Foreign> {
         // These can be printable throughout, so each needs a second sign.
         [b'%', b'P', b'D', b'F', b'-', ..] if contains(b" obj") => return foreign("a PDF", A_TABLE),
         [b'{', b'\\', b'r', b't', b'f', b'1', b'\\', ..] => return foreign("an RTF document", A_TABLE),
+        [b'(', b'l' | b'd', b'p', b'0' | b'1', b'\n', ..] => return foreign(PICKLE, A_TABLE),
+        [b'c', ..] if head.starts_with(b"ccopy_reg\n") || (contains(b"\ntR") && head.ends_with(b".")) => {
+            return foreign(PICKLE, A_TABLE);
+        }
         _ if could_be_text(head) => return None,
         [0x89, b'H', b'D', b'F', ..] => return foreign("an HDF5 file", A_TABLE),
-        [0x80, 2..=5, ..] => return foreign("a Python pickle, which can run code when it is loaded", A_TABLE),
+        [0x80, 2..=5, ..] => return foreign(PICKLE, A_TABLE),
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => return foreign("a NumPy array", A_TABLE),
         [b'O', b'b', b'j', 1, ..] => return foreign("an Avro file", A_TABLE),
         [0xD0, 0xCF, 0x11, 0xE0, ..] => return foreign("an Office or OLE file that holds no workbook", A_TABLE),

@@ -166,7 +166,7 @@ impl Unnamed {
     }
 
     fn reopen(writer: File) -> io::Result<Self> {
-        let reader = File::open(format!("/proc/self/fd/{}", std::os::fd::AsRawFd::as_raw_fd(&writer)))?;
+        let reader = File::open(crate::unnamed::by_descriptor(&writer))?;
         Ok(Self { writer, reader })
     }
 }

@@ -30,7 +30,7 @@ use Arity::{List, One, Switch};
 
 #[rustfmt::skip]
 pub const OPTIONS: &[Spec] = &[
-    spec("output", One, "json or ndjson", "The form of the result",
+    spec("output", One, "json, ndjson, csv, arrow or parquet", "The form of the result",
         |o, v| put(&mut o.output, word(v).map(Some))),
     spec("filename", One, "a file name", "The name that the file claims; checked against its content, never used as a path",
         |o, v| put(&mut o.filename, named(v).map(Some))),

@@ -66,6 +66,9 @@ pub enum Output {
     #[default]
     Json,
     Ndjson,
+    Csv,
+    Arrow,
+    Parquet,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]

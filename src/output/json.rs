@@ -73,12 +73,12 @@ impl Encoder for JsonRows {
     fn finish(mut self: Box<Self>, report: &Report) -> Result<Payload> {
         let mut head = Vec::new();
         if self.is_document {
-            head = serde_json::to_vec(report).expect("a report holds only strings and numbers");
+            head = report.to_json().into_bytes();
             head.pop();
             head.extend_from_slice(b",\"rows\":[");
             self.held.buffer.extend_from_slice(b"]}\n");
         }
-        self.held.finish(head)
+        self.held.finish(head, |head, length| head.resize(length, b' '))
     }
 
     fn bytes(&self) -> u64 {

@@ -1,25 +1,32 @@
 //! Writing checked rows in the form that was asked for. Nothing leaves until the whole file has been read.
 
+mod arrow;
+mod csv;
 mod held;
 mod json;
+mod parquet;
 mod values;
 
-use std::path::Path;
-
-pub use self::held::{Held, Payload};
+use self::arrow::ArrowStream;
+use self::csv::CsvRows;
+pub use self::held::{Held, Payload, Place};
 use self::json::JsonRows;
+use self::parquet::ParquetFile;
 use crate::options::{Options, Output};
 use crate::problem::Result;
 use crate::report::Report;
 use crate::rows::{Batch, Column};
 
 impl Output {
-    pub const ALL: [Self; 2] = [Self::Json, Self::Ndjson];
+    pub const ALL: [Self; 5] = [Self::Json, Self::Ndjson, Self::Csv, Self::Arrow, Self::Parquet];
 
     pub fn media_type(self) -> &'static str {
         match self {
             Self::Json => "application/json",
             Self::Ndjson => "application/x-ndjson",
+            Self::Csv => "text/csv; charset=utf-8",
+            Self::Arrow => "application/vnd.apache.arrow.stream",
+            Self::Parquet => "application/vnd.apache.parquet",
         }
     }
 
@@ -28,6 +35,9 @@ impl Output {
         match self {
             Self::Json => &["json"],
             Self::Ndjson => &["ndjson", "jsonl"],
+            Self::Csv => &["csv"],
+            Self::Arrow => &["arrow", "arrows"],
+            Self::Parquet => &["parquet"],
         }
     }
 }
@@ -41,10 +51,14 @@ pub trait Encoder: Send {
 }
 
 /// The encoding may take up to `max_bytes`.
-pub fn encoder(columns: &[Column], options: &Options, folder: &Path, max_bytes: u64) -> Result<Box<dyn Encoder>> {
-    let held = Held::new(folder, max_bytes);
+pub fn encoder(columns: &[Column], options: &Options, place: Place<'_>, max_bytes: u64) -> Result<Box<dyn Encoder>> {
+    let report_bytes = 4096 + columns.iter().map(|column| 2 * column.name.len() + 160).sum::<usize>();
+    let held = |head_bytes| Held::new(place, head_bytes, max_bytes);
     Ok(match options.output.unwrap_or_default() {
-        Output::Json => Box::new(JsonRows::document(columns, held)),
-        Output::Ndjson => Box::new(JsonRows::lines(columns, held)),
+        Output::Json => Box::new(JsonRows::document(columns, held(report_bytes))),
+        Output::Ndjson => Box::new(JsonRows::lines(columns, held(0))),
+        Output::Csv => Box::new(CsvRows::new(columns, options.keep_formulas, held(0))?),
+        Output::Arrow => Box::new(ArrowStream::new(columns, held(report_bytes))?),
+        Output::Parquet => Box::new(ParquetFile::new(columns, held(0))?),
     })
 }

@@ -25,6 +25,8 @@ pub struct Request<'a> {
     pub workers: &'a Workers,
     pub limits: Limits,
     pub temp_dir: &'a Path,
+    /// The folder that the result will be saved in, if any.
+    pub destination: Option<&'a Path>,
     pub options: &'a Options,
     pub media_type: Option<&'a str>,
     pub cancel: &'a Cancel,

@@ -9,7 +9,7 @@ use super::{Finished, Request, vet};
 use crate::catalog::Format;
 use crate::limits::{Limit, Limits};
 use crate::options::Options;
-use crate::output::{self, Encoder};
+use crate::output::{self, Encoder, Place};
 use crate::problem::{Code, Problem, Result};
 use crate::report::{ColumnFacts, Reject, Report};
 use crate::rows::{self, Column, ROW_NUMBER, Type, lie};
@@ -50,8 +50,11 @@ impl Receiver {
         request: &Request<'_>,
     ) -> Result<Self> {
         vet::columns(&columns, &request.limits, request.options)?;
-        let encoder =
-            output::encoder(&with_row_number(&columns, request.options), request.options, request.temp_dir, max_bytes)?;
+        let place = Place {
+            folder: request.destination.unwrap_or(request.temp_dir),
+            is_destination: request.destination.is_some(),
+        };
+        let encoder = output::encoder(&with_row_number(&columns, request.options), request.options, place, max_bytes)?;
         Ok(Self {
             format: format.name.clone(),
             position,

@@ -90,7 +90,7 @@ fn whatever_passes_can_be_encoded() {
     let mut random = fastrand::Rng::with_seed(1);
     for kind in timed.chain([Type::Bool, Type::Int, Type::Float, Type::Date]) {
         let mut encoder =
-            output::encoder(&[Column::new("n", kind)], &Default::default(), ".".as_ref(), 1 << 20).unwrap();
+            output::encoder(&[Column::new("n", kind)], &Default::default(), output::Place { folder: ".".as_ref(), is_destination: false }, 1 << 20).unwrap();
         for _ in 0..500 {
             let values = [(); 2].map(|()| [i64::MIN, i64::MAX, -1, 0, random.i64(..)][random.usize(..5)]);
             if let Ok(batch) = decoded(kind, &frame(2, &[values.to_byte_slice()])) {

@@ -64,8 +64,9 @@ impl Moment {
     /// ISO 8601 only, with `T` or a space before the time.
     pub fn parse_iso(text: &str) -> Option<Self> {
         match text.as_bytes() {
-            [b'0'..=b'9', _, _, _, b'-', _, _, b'-', _, b'0'..=b'9', time @ ..]
-                if matches!(time, [] | [b'T' | b' ', _, _, b':', .., b'0'..=b'9' | b'Z']) =>
+            [_, _, _, _, b'-', _, _, b'-', _, b'0'..=b'9']
+            | [_, _, _, _, b'-', _, _, b'-', _, _, b'T' | b' ', _, _, b':', .., b'0'..=b'9' | b'Z']
+                if text.starts_with(|c: char| c.is_ascii_digit()) =>
             {
                 Self::parse(text).filter(|moment| moment.form == Form::Sure)
             }

@@ -93,7 +93,7 @@ pub fn fraction(window: &Window, length: usize, mark: u8) -> Option<Fraction> {
     if whole_digits == 8 {
         whole_digits += digits_in(sign + 8);
     }
-    let whole_digits = whole_digits.min(length.wrapping_sub(sign));
+    let whole_digits = whole_digits.min(length.checked_sub(sign)?);
     if whole_digits > FRACTION_MAGNITUDE || (window[sign] == b'0' && whole_digits > 1) {
         return None;
     }

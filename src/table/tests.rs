@@ -178,6 +178,7 @@ fn a_quick_reader_takes_nothing_that_the_full_reader_reads_otherwise() {
         text.truncate(if rng.u8(..8) == 0 { rng.usize(..=text.len()) } else { text.len() });
         // What follows a cell in memory must not matter.
         let mut window = [rng.choice(*b"05.,Z-").unwrap(); quick::WINDOW];
+        window[text.len() + 1..].fill(b'1');
         window[..text.len()].copy_from_slice(&text);
         let text = str::from_utf8(&text).unwrap();
         let full = rules.read_raw(text.trim());

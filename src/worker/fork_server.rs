@@ -59,7 +59,7 @@ impl ForkServer {
             }
             self.reap();
             if stirred.next() == Some(true) {
-                let Ok((module, descriptors)) = socket::receive(control) else { return };
+                let Ok((module, descriptors)) = socket::receive(control) else { return self.end_all() };
                 if let Ok([socket, leash]) = <[_; 2]>::try_from(descriptors) {
                     self.fork_worker(module, socket.into(), leash.into());
                 }
@@ -75,6 +75,13 @@ impl ForkServer {
         // If the fork fails the socket closes, which the gateway sees.
         if let Ok(worker) = os::fork(socket.into(), |socket| job::main(socket, &self.jail, module)) {
             self.running.push(Leashed { worker, leash });
+        }
+    }
+
+    fn end_all(self) {
+        for Leashed { worker, .. } in self.running.into_iter().chain(self.dying) {
+            let _ = kill_process(worker, Signal::KILL);
+            let _ = waitpid(Some(worker), WaitOptions::empty());
         }
     }
 

@@ -25,8 +25,9 @@ const PATIENCE: Duration = Duration::from_secs(10);
 const SOCKET_BUFFER: usize = 2 << 20;
 
 pub struct Workers {
-    launcher: Launcher,
+    /// Dropped first, since the launcher waits for its fork server to end.
     current: Mutex<Arc<Generation>>,
+    launcher: Launcher,
     /// Whether to have the next worker forked and jailed before its job arrives.
     keeps_spares: bool,
 }

@@ -2,7 +2,9 @@
 //!
 //! It exists so that no worker descends from a process that has seen a key, a variable or another upload.
 
-use std::io;
+use std::io::{self, Read};
+use std::net::Shutdown;
+use std::time::{Duration, Instant};
 use std::os::fd::{AsFd, OwnedFd};
 use std::os::unix::net::UnixStream;
 use std::os::unix::process::CommandExt;
@@ -10,6 +12,7 @@ use std::process::{Child, Command, Stdio};
 
 use rustix::process::{WaitOptions, wait};
 
+use super::socket::Until;
 use super::{Setup, fork_server, os, socket};
 use crate::wire;
 
@@ -57,8 +60,13 @@ impl Launcher {
 
 impl Drop for Launcher {
     fn drop(&mut self) {
-        // Its descendants die with it.
-        let _ = self.process.kill();
+        // Each process waits for its children, so none is orphaned, and `time` shows what they all used.
+        let _ = self.socket.shutdown(Shutdown::Write);
+        let mut last_word = Until { socket: &self.socket, deadline: Instant::now() + Duration::from_secs(1) };
+        if !matches!(last_word.read(&mut [0]), Ok(0)) {
+            // Its descendants die with it.
+            let _ = self.process.kill();
+        }
         let _ = self.process.wait();
     }
 }
@@ -78,5 +86,6 @@ pub fn main() -> io::Result<()> {
             let _ = os::fork(control, |control| fork_server::main(&control, &setup));
         }
     }
+    while let Ok(Some(_)) = wait(WaitOptions::empty()) {}
     Ok(())
 }

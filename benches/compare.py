@@ -1,0 +1,127 @@
+"""Runs rowgate and its peers in turn on the same files, checks that they agree, and prints the ratios."""
+
+import argparse
+import json
+import subprocess
+import sys
+from dataclasses import dataclass
+from pathlib import Path
+
+import polars as pl
+from measure import Cost, cost, peak_megabytes, requests_a_second, serving
+from polars.testing import assert_frame_equal
+from samples import SHAPES, sample
+
+
+@dataclass(frozen=True)
+class Race:
+    source: str
+    result: str
+    peers: tuple[str, ...]
+    cpu_target: float
+    wall_target: float | None = None
+
+
+RACES = {
+    "csv-arrow": Race("csv", "arrow", ("Polars", "pyarrow", "DuckDB"), 0.8, 1.0),
+    "csv-ndjson": Race("csv", "ndjson", ("Polars", "DuckDB"), 0.6),
+    "xlsx-arrow": Race("xlsx", "arrow", ("fastexcel",), 0.7),
+    "jsonl-arrow": Race("jsonl", "arrow", ("Polars", "pyarrow", "DuckDB"), 1.0),
+    "parquet-ndjson": Race("parquet", "ndjson", ("Polars", "DuckDB"), 1.2),
+}
+
+
+def verdict(ratio: float, target: float) -> str:
+    return f"{ratio:.2f}x ({'meets' if ratio <= target else 'MISSES'} {target})"
+
+
+def assert_same_rows(ours: Path, theirs: Path) -> None:
+    """Values must agree; a peer may choose a wider type, or spell a timestamp with a space."""
+
+    def load(path: Path) -> pl.DataFrame:
+        if path.suffix == ".arrow":
+            return pl.read_ipc_stream(path)
+        frame = pl.read_ndjson(path)
+        return frame.with_columns(pl.col("at").str.replace("T", " ")) if "at" in frame.columns else frame
+
+    expected = load(ours)
+    assert_frame_equal(load(theirs).cast(expected.schema), expected, check_exact=True)
+
+
+@dataclass(frozen=True)
+class Bench:
+    rowgate: str
+    folder: Path
+    repeats: int
+
+    def command(self, source: Path, result: str) -> list[str]:
+        return [self.rowgate, "ingest", str(source), "--max-upload", "1GiB", "-o", str(self.folder / f"ours.{result}")]
+
+    def ours(self, source: Path, result: str) -> Cost:
+        return cost(self.command(source, result), self.repeats + 1, self.folder / f"ours.{result}")
+
+    def theirs(self, peer: str, source: Path, result: str) -> Cost:
+        saved = self.folder / f"theirs.{result}"
+        script = Path(__file__).with_name("peers.py")
+        times = subprocess.check_output([sys.executable, script, peer, source, saved, str(self.repeats)])
+        assert_same_rows(self.folder / f"ours.{result}", saved)
+        return Cost(*json.loads(times))
+
+    def race(self, name: str, shape: str) -> None:
+        race = RACES[name]
+        if SHAPES[shape].is_european and race.source != "csv":
+            return
+        source = sample(self.folder, shape, race.source)
+        ours = self.ours(source, race.result)
+        peers = {peer: self.theirs(peer, source, race.result) for peer in race.peers}
+        best = min(peers, key=lambda peer: peers[peer].cpu)
+        line = f"{name:15}{shape:9} CPU {ours.cpu:.2f} s, {best} {peers[best].cpu:.2f} s: "
+        line += verdict(ours.cpu / peers[best].cpu, race.cpu_target)
+        if race.wall_target:
+            wall = min(peer.wall for peer in peers.values())
+            line += f"; wall {ours.wall:.2f} s, {wall:.2f} s: {verdict(ours.wall / wall, race.wall_target)}"
+        print(line, flush=True)
+
+    def growth(self) -> None:
+        for extension in ("csv", "jsonl", "parquet"):
+            sources = [sample(self.folder, "business", extension, scale) for scale in (0.1, 1)]
+            small, large = (self.ours(source, "arrow").cpu for source in sources)
+            peaks = " and ".join(f"{peak_megabytes(self.command(source, 'arrow')):.0f}" for source in sources)
+            print(f"growth         {extension:9} CPU {verdict(large / small, 11)}; resident {peaks} MB", flush=True)
+
+    def http(self) -> None:
+        upload = sample(self.folder, "business", "csv", 100.5 / SHAPES["business"].rows)
+        with serving([self.rowgate, "serve", "--listen", "127.0.0.1:PORT"]) as url:
+            ours, our_rows = requests_a_second(url, upload)
+        uvicorn = [sys.executable, "-m", "uvicorn", "unisolated:app", "--port=PORT", "--workers=2", "--no-access-log"]
+        with serving(uvicorn) as url:
+            theirs, their_rows = requests_a_second(url, upload)
+        if our_rows != their_rows:
+            raise AssertionError("the two servers gave different rows")
+        outcome = "meets" if ours >= theirs else "MISSES"
+        print(
+            f"http           100 rows  {ours:.0f} a second, FastAPI {theirs:.0f}: {ours / theirs:.2f}x ({outcome} 1.0)"
+        )
+
+
+def main() -> None:
+    everything = [*RACES, "growth", "http"]
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("--rowgate", type=Path, required=True)
+    parser.add_argument("--folder", type=Path, required=True, help="where the data is made and kept")
+    parser.add_argument("--only", nargs="+", choices=everything, default=everything)
+    parser.add_argument("--shapes", nargs="+", choices=list(SHAPES), default=list(SHAPES))
+    parser.add_argument("--repeats", type=int, default=3)
+    arguments = parser.parse_args()
+    arguments.folder.mkdir(parents=True, exist_ok=True)
+    bench = Bench(str(arguments.rowgate.resolve()), arguments.folder.resolve(), arguments.repeats)
+    for name in arguments.only:
+        if name in RACES:
+            for shape in arguments.shapes:
+                bench.race(name, shape)
+        else:
+            getattr(bench, name)()
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,109 @@
+//! CSV by RFC 4180, made safe to open in a spreadsheet.
+
+use arrow_array::Array;
+
+use super::values::Values;
+use super::{Encoder, Held, Payload};
+use crate::problem::Result;
+use crate::report::Report;
+use crate::rows::{Batch, Column, Type};
+
+pub struct CsvRows {
+    kinds: Vec<Type>,
+    fields: CsvFields,
+    scratch: Vec<u8>,
+    held: Held,
+}
+
+impl CsvRows {
+    pub fn new(columns: &[Column], keep_formulas: bool, mut held: Held) -> Result<Self> {
+        let fields = CsvFields::new(keep_formulas);
+        for (index, column) in columns.iter().enumerate() {
+            held.buffer.extend((index > 0).then_some(b','));
+            fields.text(&mut held.buffer, column.name.as_bytes());
+            held.settle()?;
+        }
+        held.buffer.extend_from_slice(b"\r\n");
+        Ok(Self { kinds: columns.iter().map(|column| column.kind).collect(), fields, scratch: Vec::new(), held })
+    }
+}
+
+impl Encoder for CsvRows {
+    fn write(&mut self, batch: &Batch) -> Result {
+        let columns: Vec<_> = batch
+            .arrays
+            .iter()
+            .zip(&self.kinds)
+            .map(|(array, kind)| (array.nulls(), Values::of(array, *kind)))
+            .collect();
+        for row in 0..batch.rows() {
+            for (index, (nulls, values)) in columns.iter().enumerate() {
+                let out = &mut self.held.buffer;
+                if index > 0 {
+                    out.push(b',');
+                }
+                match values {
+                    _ if nulls.is_some_and(|nulls| nulls.is_null(row)) => {}
+                    Values::Text(texts) | Values::Json(texts) => self.fields.text(out, texts.value(row).as_bytes()),
+                    // Base64 can start with a plus.
+                    Values::Bytes(_) => {
+                        self.scratch.clear();
+                        values.spell(row, &mut self.scratch);
+                        self.fields.text(out, &self.scratch);
+                    }
+                    _ => values.spell(row, out),
+                }
+                self.held.settle()?;
+            }
+            self.held.buffer.extend_from_slice(b"\r\n");
+            self.held.settle()?;
+        }
+        Ok(())
+    }
+
+    fn finish(self: Box<Self>, _: &Report) -> Result<Payload> {
+        self.held.finish_headless()
+    }
+
+    fn bytes(&self) -> u64 {
+        self.held.bytes()
+    }
+}
+
+/// Writes text as a field.
+pub struct CsvFields {
+    rules: csv_core::Writer,
+    keep_formulas: bool,
+}
+
+impl CsvFields {
+    pub fn new(keep_formulas: bool) -> Self {
+        Self { rules: csv_core::Writer::new(), keep_formulas }
+    }
+
+    /// Empty text is `""`, which tells it from null.
+    pub fn text(&self, out: &mut Vec<u8>, text: &[u8]) {
+        let is_defused = !self.keep_formulas && would_run(text);
+        // Some spreadsheets split at these too, which would start a new cell inside the text.
+        let has_other_delimiter = || memchr::memchr2(b';', b'\t', text).is_some();
+        if !(is_defused || text.is_empty() || self.rules.should_quote(text) || has_other_delimiter()) {
+            return out.extend_from_slice(text);
+        }
+        out.extend_from_slice(if is_defused { b"\"'" } else { b"\"" });
+        let start = out.len();
+        out.resize(start + text.len() * 2, 0);
+        let (_, _, written) = csv_core::quote(text, &mut out[start..], b'"', b'"', true);
+        out.truncate(start + written);
+        out.push(b'"');
+    }
+}
+
+/// OWASP's list of what starts a formula. Some importers trim a field first, so spaces do not hide it.
+fn would_run(text: &[u8]) -> bool {
+    let start = &text[text.iter().take_while(|byte| **byte == b' ').count()..];
+    // The last four are the full-width forms of the first four.
+    matches!(
+        start,
+        [b'=' | b'+' | b'-' | b'@' | b'\t' | b'\r' | b'\n' | 0, ..] | [0xEF, 0xBC, 0x9D | 0x8B | 0x8D | 0xA0, ..]
+    )
+}
