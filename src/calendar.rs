@@ -28,12 +28,20 @@ pub fn days(year: u32, month: u32, day: u32) -> Option<i64> {
 #[inline]
 pub fn date(days: i64) -> (i64, u32, u32) {
     let days = days + MARCH_0000_TO_1970;
-    let (cycle, day) = (days.div_euclid(DAYS_PER_CYCLE.into()), days.rem_euclid(DAYS_PER_CYCLE.into()) as u32);
-    let year = (day - day / 1460 + day / 36_524 - day / (DAYS_PER_CYCLE - 1)) / 365;
-    let day = day - (year * 365 + year / 4 - year / 100);
+    let (cycle, day) = match u32::try_from(days) {
+        Ok(day @ ..0x100_0000) => (0, day),
+        _ => (days.div_euclid(DAYS_PER_CYCLE.into()), days.rem_euclid(DAYS_PER_CYCLE.into()) as u32),
+    };
+    // In quarter days, a century and a year each have one length.
+    let (century, day) = ((4 * day + 3) / DAYS_PER_CYCLE, (4 * day + 3) % DAYS_PER_CYCLE / 4);
+    let (year, day) = (century * 100 + (4 * day + 3) / 1461, (4 * day + 3) % 1461 / 4);
     let from_march = (5 * day + 2) / 153;
-    let month = if from_march < 10 { from_march + 3 } else { from_march - 9 };
-    (cycle * 400 + i64::from(year + u32::from(month <= 2)), month, day - (153 * from_march + 2) / 5 + 1)
+    let is_next_year = u32::from(from_march >= 10);
+    (
+        cycle * 400 + i64::from(year + is_next_year),
+        from_march + 3 - 12 * is_next_year,
+        day - (153 * from_march + 2) / 5 + 1,
+    )
 }
 
 /// Nanoseconds since 1970 as whole days, and the time of day.

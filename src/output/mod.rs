@@ -4,6 +4,7 @@ mod arrow;
 mod csv;
 mod held;
 mod json;
+mod json_string;
 mod parquet;
 mod values;
 

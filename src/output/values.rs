@@ -1,6 +1,7 @@
 //! A column's values, ready to be spelt one row at a time.
 
 use arrow_array::cast::AsArray;
+use arrow_array::types::{Float64Type, Int64Type};
 use arrow_array::{Array, ArrayRef, BinaryArray, StringArray};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, ScalarBuffer, i256};
 
@@ -31,8 +32,8 @@ impl<'a> Values<'a> {
         }
         match kind {
             Type::Bool => Self::Bool(array.as_boolean().values()),
-            Type::Int => Self::Int(numbers(array)),
-            Type::Float => Self::Float(numbers(array)),
+            Type::Int => Self::Int(array.as_primitive::<Int64Type>().values().clone()),
+            Type::Float => Self::Float(array.as_primitive::<Float64Type>().values().clone()),
             Type::Decimal { precision: ..=Type::NARROW_DECIMAL, scale } => Self::Decimal(numbers(array), scale),
             Type::Decimal { scale, .. } => Self::WideDecimal(numbers(array), scale),
             Type::Date => Self::Date(numbers(array)),

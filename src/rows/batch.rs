@@ -5,9 +5,10 @@
 
 use std::sync::Arc;
 
+use arrow_array::builder::StringBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Decimal256Type};
-use arrow_array::{Array, ArrayRef, BinaryArray, BooleanArray, StringArray, make_array};
+use arrow_array::{Array, ArrayRef, BinaryArray, BooleanArray, Float64Array, Int64Array, StringArray, make_array};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
@@ -50,6 +51,20 @@ pub fn decode(frame: Buffer, columns: &[Column], limits: &Limits) -> Result<Batc
     Ok(Batch { numbers, arrays })
 }
 
+fn strings(offsets: OffsetBuffer<i32>, bytes: Buffer, nulls: Option<NullBuffer>) -> Option<StringArray> {
+    if bytes.is_ascii() {
+        return StringArray::try_new(offsets, bytes, nulls).ok();
+    }
+    // Arrow's own check is slow on other than ASCII. A SIMD check and a copy together take a fraction of its time.
+    let text = simdutf8::basic::from_utf8(&bytes).ok()?;
+    let mut strings = StringBuilder::with_capacity(offsets.len(), text.len());
+    for (row, span) in offsets.windows(2).enumerate() {
+        let value = text.get(span[0] as usize..span[1] as usize)?;
+        strings.append_option(Some(value).filter(|_| nulls.as_ref().is_none_or(|nulls| nulls.is_valid(row))));
+    }
+    Some(strings.finish())
+}
+
 struct Cursor {
     frame: Buffer,
     at: usize,
@@ -77,13 +92,15 @@ impl Cursor {
         let nulls = Some(NullBuffer::new(self.bits(rows)?)).filter(|nulls| nulls.null_count() > 0);
         match kind {
             Type::Bool => Ok(Arc::new(BooleanArray::new(self.bits(rows)?, nulls))),
+            Type::Int => Ok(Arc::new(Int64Array::new(self.values(rows)?, nulls))),
+            Type::Float => Ok(Arc::new(Float64Array::new(self.values(rows)?, nulls))),
             Type::Bytes => {
                 let (offsets, bytes) = self.spans(rows, limits)?;
                 Ok(Arc::new(BinaryArray::try_new(offsets, bytes, nulls).map_err(|_| lie("bytes are out of place"))?))
             }
             Type::Text | Type::Json => {
                 let (offsets, bytes) = self.spans(rows, limits)?;
-                let array = StringArray::try_new(offsets, bytes, nulls).map_err(|_| lie("text is not UTF-8"))?;
+                let array = strings(offsets, bytes, nulls).ok_or_else(|| lie("text is not UTF-8"))?;
                 if kind == Type::Json && !array.iter().flatten().all(|text| json_text::is_compact(text, limits.nesting))
                 {
                     return Err(lie("a json value is not valid"));

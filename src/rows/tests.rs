@@ -89,8 +89,13 @@ fn whatever_passes_can_be_encoded() {
     let timed = timed.into_iter().flat_map(|kind| [kind(Unit::Micros), kind(Unit::Nanos)]);
     let mut random = fastrand::Rng::with_seed(1);
     for kind in timed.chain([Type::Bool, Type::Int, Type::Float, Type::Date]) {
-        let mut encoder =
-            output::encoder(&[Column::new("n", kind)], &Default::default(), output::Place { folder: ".".as_ref(), is_destination: false }, 1 << 20).unwrap();
+        let mut encoder = output::encoder(
+            &[Column::new("n", kind)],
+            &Default::default(),
+            output::Place { folder: ".".as_ref(), is_destination: false },
+            1 << 20,
+        )
+        .unwrap();
         for _ in 0..500 {
             let values = [(); 2].map(|()| [i64::MIN, i64::MAX, -1, 0, random.i64(..)][random.usize(..5)]);
             if let Ok(batch) = decoded(kind, &frame(2, &[values.to_byte_slice()])) {

@@ -122,9 +122,9 @@ impl<'a> Converter<'a> {
             let (number, is_news) = match (cell.kind(), cell.length()) {
                 (kind::RAW, length) => {
                     let number = quick::fraction(window, length, mark_byte)?;
-                    let is_known = has_fraction && (is_proved || (may_differ && !number.proves_mark));
-                    proofs += u64::from(is_known && number.proves_mark);
-                    let is_news = !is_known && number.scale > 0;
+                    let is_known = has_fraction & (is_proved | (may_differ & !number.proves_mark));
+                    proofs += u64::from(is_known & number.proves_mark);
+                    let is_news = !is_known & (number.scale > 0);
                     (number, is_news)
                 }
                 (kind::NUMBER, length) => (quick::fraction(window, length, b'.')?, !has_stated_fraction),
@@ -153,37 +153,21 @@ impl<'a> Converter<'a> {
         Ok(())
     }
 
-    /// Reads the date at the start of a cell of text, where its form is no news for this column.
-    fn quick_date(&self, order: DateOrder) -> impl Fn(Cell, &Window) -> Option<i64> + use<> {
+    fn quick_dates(&self, order: DateOrder) -> QuickDates {
         let moments = &self.evidence.moments;
         let other = if order == DateOrder::Dmy { DateOrder::Mdy } else { DateOrder::Dmy };
         let is_proved = order != DateOrder::Ymd && !moments.fit(other) && moments.differing.any();
-        let (form, iso_strings) = (moments.form, self.rules.traits.iso_strings);
-        move |cell, window| {
-            match cell.kind() {
-                kind::RAW if is_proved && window[4] != b'-' => {
-                    let (year, first, second) = match form {
-                        Form::Dotted => quick::year_last(window, true)?,
-                        _ => quick::year_last(window, false)?,
-                    };
-                    if order == DateOrder::Dmy {
-                        calendar::days(year, second, first)
-                    } else {
-                        calendar::days(year, first, second)
-                    }
-                }
-                kind::RAW => quick::iso_date(window),
-                kind::STRING if iso_strings => quick::iso_date(window),
-                _ => None,
-            }
-            .filter(within_nanos)
+        QuickDates {
+            proved: is_proved.then_some(order),
+            form: moments.form,
+            iso_strings: self.rules.traits.iso_strings,
         }
     }
 
     fn dates(&mut self, order: DateOrder) -> Result {
-        let quick_date = self.quick_date(order);
+        let dates = self.quick_dates(order);
         let quick = |cell: Cell, window: &Window| match (cell.kind(), cell.length()) {
-            (_, 10) => Some((quick_date(cell, window)? as i32).to_le_bytes()),
+            (_, 10) => Some((dates.read(cell, window)? as i32).to_le_bytes()),
             (kind::DATE, 4) => {
                 window.first_chunk().copied().filter(|days| within_nanos(&i32::from_le_bytes(*days).into()))
             }
@@ -200,12 +184,12 @@ impl<'a> Converter<'a> {
         let zoned = matches!(self.decision.kind, Type::TimestampTz(_));
         let (family, typed) =
             if zoned { (Family::Zoned, kind::TIMESTAMP_TZ) } else { (Family::Moment, kind::TIMESTAMP) };
-        let quick_date = self.quick_date(order);
+        let dates = self.quick_dates(order);
         let quick = |cell: Cell, window: &Window| {
             let nanos = if cell.kind() == typed && cell.length() == 16 {
                 i64::try_from(i128::from_le_bytes(*window.first_chunk()?)).ok()?
             } else {
-                quick::timestamp(window, cell.length(), quick_date(cell, window)?, zoned)? * 1000
+                quick::timestamp(window, cell.length(), dates.read(cell, window)?, zoned)? * 1000
             };
             match unit {
                 Unit::Nanos => Some(nanos.to_le_bytes()),
@@ -265,12 +249,7 @@ impl<'a> Converter<'a> {
                 // As far as the quick path goes without a break; with `nulls` each cell must be looked up first.
                 let rows = &chunk.rows[index..if has_nulls { index + 1 } else { chunk.rows.len() }];
                 let places = self.frame.bytes[values.start + index * N..values.end].as_chunks_mut().0;
-                let converted = places.iter_mut().zip(rows).map_while(|(place, row)| {
-                    let cell = chunk.cell(*row, column);
-                    *place = quick(cell, chunk.memory.get(cell.address()..)?.first_chunk()?)?;
-                    Some(())
-                });
-                let run = converted.count();
+                let run = quick_run(chunk.with_rows(rows), column, places, &mut quick);
                 (index, hits) = (index + run, hits + run as u64);
                 if run == rows.len() {
                     continue;
@@ -337,17 +316,23 @@ impl<'a> Converter<'a> {
         let start = self.frame.end;
         self.frame.bytes[offsets.start..][..4].fill(0);
         let (is_text, has_nulls) = (self.decision.kind == Type::Text, !self.rules.options.nulls.is_empty());
-        for (index, &row) in chunk.rows.iter().enumerate() {
+        let mut index = 0;
+        while index < chunk.rows.len() {
+            if is_text && self.evidence.is_plain_text && !has_nulls {
+                index += self.copy_short_texts(&chunk.rows[index..], offsets.start + 4 + index * 4, start);
+            }
+            let Some(&row) = chunk.rows.get(index) else { break };
             let cell = chunk.cell(row, column);
             if self.is_null(cell) || (has_nulls && self.is_given_null(cell)?) {
                 self.frame.clear_bit(validity, index);
             } else if is_text && self.evidence.is_plain_text && cell.is_text() {
-                self.copy_text(cell);
+                self.frame.append(cell.bytes(chunk.memory));
             } else if !self.observe_and_copy(cell, row)? {
                 self.frame.clear_bit(validity, index);
             }
             let end = (self.frame.end - start) as u32;
             self.frame.bytes[offsets.start + 4 + index * 4..][..4].copy_from_slice(&end.to_le_bytes());
+            index += 1;
         }
         let copied = &self.frame.bytes[start..self.frame.end];
         if is_text && !copied.is_ascii() {
@@ -361,16 +346,26 @@ impl<'a> Converter<'a> {
         Ok(())
     }
 
+    /// Copies cells until one is empty, long or no text, and returns how many that was. Their ends are written from
+    /// `ends_at`, counted from `start`. Copying a fixed size and stepping back beats a call to memcpy.
     #[inline(always)]
-    fn copy_text(&mut self, cell: Cell) {
-        // Copying a fixed size, and then stepping back, beats a call to memcpy.
-        match self.chunk.memory[cell.address()..].first_chunk::<32>() {
-            Some(block) if cell.length() <= block.len() => {
-                self.frame.append(block);
-                self.frame.end -= block.len() - cell.length();
-            }
-            _ => self.frame.append(cell.bytes(self.chunk.memory)),
+    fn copy_short_texts(&mut self, rows: &[Row], ends_at: usize, start: usize) -> usize {
+        const SHORT: usize = 64;
+        let rows = &rows[..rows.len().min(256)];
+        self.frame.reserve(rows.len() * SHORT);
+        let (before, texts) = self.frame.bytes.split_at_mut(start);
+        let (mut end, mut copied) = (self.frame.end - start, 0);
+        for (place, row) in before[ends_at..].as_chunks_mut().0.iter_mut().zip(rows) {
+            let cell = self.chunk.cell(*row, self.column);
+            let block = self.chunk.memory.get(cell.address()..cell.address() + SHORT);
+            let Some(block) = block.filter(|_| cell.is_text() & (cell.length().wrapping_sub(1) < SHORT)) else { break };
+            texts[end..end + SHORT].copy_from_slice(block);
+            end += cell.length();
+            *place = (end as u32).to_le_bytes();
+            copied += 1;
         }
+        self.frame.end = start + end;
+        copied
     }
 
     /// Returns whether the cell has a value.
@@ -399,6 +394,48 @@ impl<'a> Converter<'a> {
         }
         self.frame.append(self.scratch);
         Ok(true)
+    }
+}
+
+/// Converts cells until one needs more than `quick`, and returns how many that was.
+#[inline(always)]
+fn quick_run<T>(
+    chunk: Chunk<'_>,
+    column: usize,
+    places: &mut [T],
+    mut quick: impl FnMut(Cell, &Window) -> Option<T>,
+) -> usize {
+    for (index, (place, row)) in places.iter_mut().zip(chunk.rows).enumerate() {
+        let cell = chunk.cell(*row, column);
+        let window = chunk.memory.get(cell.address()..cell.address() + quick::WINDOW).and_then(<[u8]>::first_chunk);
+        let Some(value) = window.and_then(|window| quick(cell, window)) else { return index };
+        *place = value;
+    }
+    chunk.rows.len()
+}
+
+/// The forms of date that are no news for a column.
+#[derive(Clone, Copy)]
+struct QuickDates {
+    proved: Option<DateOrder>,
+    form: Form,
+    iso_strings: bool,
+}
+
+impl QuickDates {
+    /// The date at the start of a cell of text.
+    #[inline(always)]
+    fn read(self, cell: Cell, window: &Window) -> Option<i64> {
+        let days = match (cell.kind(), self.proved) {
+            (kind::RAW, Some(order)) if window[4] != b'-' => {
+                let (year, first, second) = quick::year_last(window, self.form == Form::Dotted)?;
+                let (month, day) = if order == DateOrder::Dmy { (second, first) } else { (first, second) };
+                calendar::days(year, month, day)
+            }
+            (kind, _) if kind == kind::RAW || (kind == kind::STRING && self.iso_strings) => quick::iso_date(window),
+            _ => None,
+        };
+        days.filter(within_nanos)
     }
 }
 

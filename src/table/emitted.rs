@@ -22,14 +22,19 @@ pub struct Emitted<'m> {
 
 impl<'m> Emitted<'m> {
     pub fn check(memory: &'m [u8], rows: &'m [[u8; 8]], slots: &'m [Slot], max_cell: u64) -> Result<Self> {
-        let (mut kinds, mut bytes, mut lengths, mut outside) = (0_u32, 0_u64, 0, 0);
+        // Only sums and ors, which the compiler does for several cells at once.
+        let (mut any, mut bytes, mut outside) = (0, 0_u64, 0);
         for cell in slots.iter().copied().map(Cell::of) {
-            kinds |= 1 << cell.kind();
+            any |= u64::from_le_bytes(cell.slot());
             bytes += cell.length() as u64;
-            lengths |= cell.length();
             // The top bit is set if the cell ends past the memory's end.
             outside |= memory.len().wrapping_sub(cell.address() + cell.length());
         }
+        let any = Cell::of(any.to_le_bytes());
+        let kinds = match any.kind() {
+            ..kind::GAP => (1 << kind::GAP) - 1,
+            _ => slots.iter().fold(0_u32, |kinds, slot| kinds | 1 << Cell::of(*slot).kind()),
+        };
         let emitted = Self { rows, slots, memory, kinds, bytes };
         if emitted.rows().map(|(_, count)| count as u64).sum::<u64>() != slots.len() as u64 {
             return Err(Problem::parser_failed("sent rows whose cell counts do not add up"));
@@ -40,7 +45,7 @@ impl<'m> Emitted<'m> {
         if outside.cast_signed() < 0 {
             return Err(Problem::parser_failed("pointed outside its memory"));
         }
-        if lengths as u64 > max_cell {
+        if any.length() as u64 > max_cell {
             emitted.check_lengths(max_cell)?;
         }
         Ok(emitted)

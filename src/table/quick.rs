@@ -67,11 +67,11 @@ fn run(window: &Window, at: usize, count: usize) -> Option<u64> {
 pub fn int(window: &Window, length: usize, most_digits: usize) -> Option<i64> {
     let sign = usize::from(window[0] == b'-');
     let digits = length.wrapping_sub(sign);
-    if digits > most_digits || (window[sign] == b'0' && digits > 1) {
+    if (digits > most_digits) | ((window[sign] == b'0') & (digits > 1)) {
         return None;
     }
     let size = run(window, sign, digits)? as i64;
-    Some(if sign == 1 { -size } else { size })
+    Some(std::hint::select_unpredictable(sign == 1, -size, size))
 }
 
 pub struct Fraction {
@@ -87,6 +87,33 @@ pub const FRACTION_MAGNITUDE: usize = 15;
 /// A number with an optional `mark` and no exponent, which a double holds as written.
 #[inline(always)]
 pub fn fraction(window: &Window, length: usize, mark: u8) -> Option<Fraction> {
+    short_fraction(window, length, mark).or_else(|| long_fraction(window, length, mark))
+}
+
+/// Up to seven digits before the mark and eight after it. Real numbers vary in length and sign at random, so nothing
+/// here branches on those.
+#[inline(always)]
+fn short_fraction(window: &Window, length: usize, mark: u8) -> Option<Fraction> {
+    let sign = usize::from(window[0] == b'-');
+    let first = word(window, sign);
+    let whole_digits = (non_digits(first).trailing_zeros() / 8) as usize;
+    let point = sign + whole_digits;
+    let scale = length.wrapping_sub(point + 1);
+    let second = word(window, point + 1);
+    let starts_with_zero = first as u8 == 0;
+    let is_short = (whole_digits.wrapping_sub(1) < 7) & (scale.wrapping_sub(1) < 8) & (window[point & 31] == mark);
+    let has_only_digits = non_digits(second).wrapping_shl(64_u32.wrapping_sub((scale as u32).wrapping_mul(8))) == 0;
+    if !(is_short & has_only_digits) | (starts_with_zero & (whole_digits > 1)) {
+        return None;
+    }
+    let power = POWERS[scale & 15];
+    let size = (fold(first, whole_digits) * power + fold(second, scale)) as i64 as f64 / power as i64 as f64;
+    let value = f64::from_bits(size.to_bits() | (sign as u64) << 63);
+    Some(Fraction { value, scale, proves_mark: (scale != 3) | (whole_digits > 3) | starts_with_zero })
+}
+
+#[inline(never)]
+fn long_fraction(window: &Window, length: usize, mark: u8) -> Option<Fraction> {
     let sign = usize::from(window[0] == b'-');
     let digits_in = |at| (non_digits(word(window, at)).trailing_zeros() / 8) as usize;
     let mut whole_digits = digits_in(sign);

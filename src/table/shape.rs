@@ -20,6 +20,8 @@ pub struct Shape {
     top: u32,
     /// Columns that hold no text near the top: words in all of them mean another table's header.
     typed: Vec<usize>,
+    /// A column that tells data from a header, and the first byte of its name.
+    telltale: Option<(usize, u8)>,
     /// The leftmost column with a name or a value; kept only for a sheet with a header.
     pub first_column: usize,
     last_number: u32,
@@ -97,6 +99,8 @@ impl Shape {
         let block = below.windows(2).take_while(|pair| pair[1].number == pair[0].number + 1).count() + 1;
         let typed = header::typed_columns(head, if block > 1 { &below[..block] } else { below }, rules)?;
         self.typed = typed.into_iter().map(|typed| typed.column).collect();
+        let column = self.typed.first().copied().unwrap_or(0);
+        self.telltale = Some((column, bare(head.cell(row, column), head.memory).first().copied().unwrap_or(0)));
         Ok(())
     }
 
@@ -110,6 +114,11 @@ impl Shape {
     ) -> Result<Flow> {
         let most_rows = rules.options.preview.unwrap_or(u64::MAX).min(rules.limits.rows);
         for &row in chunk.rows {
+            if self.is_plain(chunk, row) && row.length as usize == columns.sources.len() && self.rows_read < most_rows {
+                (self.rows_read, self.last_number) = (self.rows_read + 1, row.number);
+                data.push(row);
+                continue;
+            }
             let is_bad = chunk.is_bad(row);
             if !is_bad && rules.is_grid && (row.number <= self.top || self.is_no_data(chunk, row, columns, rules)?) {
                 continue;
@@ -134,6 +143,21 @@ impl Shape {
             }
         }
         Ok(Flow::Continue)
+    }
+
+    /// Whether one byte shows that the row needs no closer look, as it does for nearly all.
+    #[inline(always)]
+    fn is_plain(&self, chunk: &Chunk<'_>, row: Row) -> bool {
+        let is_special = chunk.may_hold(kind::BAD_ROW) || chunk.may_hold(kind::STRAY_QUOTE) || self.first_column > 0;
+        if is_special || row.number <= self.top {
+            return false;
+        }
+        let Some((column, name_start)) = self.telltale else { return true };
+        let cell = chunk.cell(row, column);
+        let Some(&first) = chunk.memory.get(cell.address()).filter(|_| cell.length() > 0) else { return false };
+        let could_be_name =
+            cell.is_text() && (first <= b' ' || first == 0xEF || (first >= b'A' && !self.typed.is_empty()));
+        first != name_start && !could_be_name
     }
 
     /// Returns whether the row is kept.
@@ -198,11 +222,6 @@ impl Shape {
 
     #[inline]
     fn repeats_header(&self, chunk: &Chunk<'_>, row: Row) -> bool {
-        fn bare(cell: Cell, memory: &[u8]) -> &[u8] {
-            // Files that were joined end to end keep their byte-order marks.
-            let text = cell.bytes(memory);
-            text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii()
-        }
         let header = self.header.chunk();
         let Some(&names) = header.rows.first().filter(|names| names.length == row.length) else { return false };
         chunk
@@ -274,4 +293,10 @@ impl Shape {
 
 fn is_spaces(cell: Cell, chunk: &Chunk<'_>) -> bool {
     cell.is_blank() || (cell.is_text() && cell.bytes(chunk.memory).trim_ascii().is_empty())
+}
+
+fn bare(cell: Cell, memory: &[u8]) -> &[u8] {
+    // Files that were joined end to end keep their byte-order marks.
+    let text = cell.bytes(memory);
+    text.strip_prefix("\u{feff}".as_bytes()).unwrap_or(text).trim_ascii()
 }

@@ -1,6 +1,7 @@
 //! Delimited text: CSV, TSV and their kin, in any encoding.
 
 mod dialect;
+mod index;
 mod marks;
 mod records;
 mod sniff;
@@ -25,7 +26,7 @@ rowgate_sdk::parser!(
 );
 
 /// Small enough that a block and its cells stay in the processor's cache.
-const BLOCK_BYTES: usize = 256 * 1024;
+const BLOCK_BYTES: usize = 128 * 1024;
 
 pub fn parse(input: Input, options: &Options, output: &mut Output) -> Result {
     parse_in_blocks(input, options, output, BLOCK_BYTES)

@@ -3,13 +3,21 @@
 use rowgate_sdk::{Lender, Result, TableWriter, Text};
 
 use crate::dialect::Dialect;
+use crate::index::Index;
 use crate::source::Source;
 use crate::tokeniser::{Quoting, Sink};
 
 pub fn write(source: &Source, dialect: Dialect, table: &mut TableWriter<'_>) -> Result {
+    let mut index = Index::new(dialect).filter(|_| source.size() >= source.block_bytes as u64 / 4);
     source.read(dialect, usize::MAX, |tokeniser, text, is_last| {
         let mut rows = table.lender();
-        let used = tokeniser.split(text, is_last, &mut rows)?;
+        let mut used = 0;
+        while let Some(regular) = index.as_mut().and_then(|index| index.records(&text[used..])) {
+            let first = tokeniser.count_rows(regular.cell_counts.len())?;
+            rows.lend_rows(Text::Raw, &text[used..], regular.spans, first, regular.cell_counts)?;
+            used += regular.bytes;
+        }
+        used += tokeniser.split(&text[used..], is_last, &mut rows)?;
         rows.finish().map(|()| used)
     })
 }

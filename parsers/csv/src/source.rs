@@ -17,7 +17,7 @@ pub struct Source {
     is_guessed: bool,
     /// The whole file has been decoded without fault.
     is_sound: bool,
-    block_bytes: usize,
+    pub block_bytes: usize,
     limits: Limits,
     /// How much of the text may be read just to make guesses.
     pub evidence_bytes: usize,
@@ -95,6 +95,10 @@ impl Source {
         Ok(())
     }
 
+    pub fn size(&self) -> u64 {
+        self.input.size()
+    }
+
     /// The start of the text.
     pub fn head(&self, bytes: usize) -> Vec<u8> {
         let mut reader = Reader::new(&self.input, self.encoding);
@@ -118,7 +122,9 @@ impl Source {
         let mut used = 0_usize;
         while used < most_bytes {
             // A record longer than a block doubles the window, so that it is scanned only a few times.
-            let read = reader.read_more(self.block_bytes.max(reader.text().len()));
+            // Long records get a larger block, since each column of each batch has a cost.
+            let for_many_rows = (used / (tokeniser.rows as usize + 1)).saturating_mul(400).min(self.block_bytes * 16);
+            let read = reader.read_more(self.block_bytes.max(reader.text().len()).max(for_many_rows));
             let text = reader.text();
             if reader.is_at_end() {
                 let text = without_end_mark(text);

@@ -61,7 +61,7 @@ impl Tokeniser {
         'records: while let Some(&first) = text.get(record) {
             if Some(first) == comment {
                 let Some(next) = next_line(text, record, is_last) else { break };
-                self.count_row()?;
+                self.count_rows(1)?;
                 record = next;
                 marks.restart(record);
                 continue;
@@ -112,7 +112,7 @@ impl Tokeniser {
                         }
                         Odd::Unclosed(open) => {
                             let Some(next) = next_line(text, open, is_last) else { break 'records };
-                            sink.unclosed_quote(self.count_row()?, text[open..next].trim_ascii_end())?;
+                            sink.unclosed_quote(self.count_rows(1)?, text[open..next].trim_ascii_end())?;
                             record = next;
                             marks.restart(record);
                             continue 'records;
@@ -129,7 +129,7 @@ impl Tokeniser {
                 (b'\r', None) if !is_last => break,
                 _ => end + 1,
             };
-            sink.end_row(self.count_row()?)?;
+            sink.end_row(self.count_rows(1)?)?;
         }
         sink.abandon_row();
         Ok(record)
@@ -268,10 +268,13 @@ impl Tokeniser {
         Ok(())
     }
 
+    /// Returns the number of the first of them.
     #[inline(always)]
-    fn count_row(&mut self) -> Result<u32> {
-        self.rows = self.rows.checked_add(1).ok_or_else(|| Error::limit(Limit::Rows, "the file has too many lines"))?;
-        Ok(self.rows)
+    pub fn count_rows(&mut self, rows: usize) -> Result<u32> {
+        let before = self.rows;
+        self.rows =
+            before.checked_add(rows as u32).ok_or_else(|| Error::limit(Limit::Rows, "the file has too many lines"))?;
+        Ok(before + 1)
     }
 }
 

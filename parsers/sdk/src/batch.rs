@@ -7,7 +7,9 @@ pub const MAX_LENGTH: usize = (1 << LENGTH_BITS) - 1;
 
 /// Small enough to stay in the processor's cache between the module and the table stage.
 const FULL_CELLS: usize = 32 * 1024;
-const FULL_BYTES: usize = 256 * 1024;
+/// Each column of each batch has a cost, so a wide table's batches are larger.
+const FEWEST_ROWS: usize = 400;
+const MOST_CELLS: usize = 256 * 1024;
 
 #[derive(Default)]
 pub struct Batch {
@@ -36,6 +38,25 @@ impl Batch {
         }
     }
 
+    /// Each span is a start and a length in `text`, which the caller keeps in place until the batch is cleared.
+    pub fn borrow_spans(&mut self, kind: u32, text: &[u8], spans: &[[u32; 2]]) {
+        if cfg!(target_arch = "wasm32") && text.len() <= MAX_LENGTH {
+            // Both halves of a cell in one addition.
+            let base = u64::from(kind << LENGTH_BITS) << 32 | text.as_ptr() as u64;
+            let cell = |[start, length]: [u32; 2]| base.wrapping_add(u64::from(length) << 32 | u64::from(start));
+            self.cells.extend(spans.iter().map(|span| cell(*span)).map(|cell| [cell as u32, (cell >> 32) as u32]));
+        } else {
+            spans.iter().for_each(|[start, length]| self.borrow(kind, &text[*start as usize..][..*length as usize]));
+        }
+    }
+
+    pub fn end_rows(&mut self, first_number: u32, cell_counts: &[u32]) {
+        self.rows.extend(
+            cell_counts.iter().enumerate().map(|(index, count)| [first_number.wrapping_add(index as u32), *count]),
+        );
+        self.row_start = self.cells.len();
+    }
+
     #[inline(always)]
     pub fn point(&mut self, kind: u32, address: u32, length: usize) {
         self.cells.push([address, kind << LENGTH_BITS | length.min(MAX_LENGTH) as u32]);
@@ -58,7 +79,9 @@ impl Batch {
 
     #[inline(always)]
     pub fn is_full(&self) -> bool {
-        self.cells.len() + self.rows.len() >= FULL_CELLS || self.copies.is_full()
+        let (cells, rows) = (self.cells.len(), self.rows.len());
+        let enough = if rows < FEWEST_ROWS { MOST_CELLS } else { FULL_CELLS };
+        cells + rows >= enough || self.copies.block.len() >= enough * 8 || !self.copies.retired.is_empty()
     }
 
     pub fn clear(&mut self) {
@@ -91,16 +114,11 @@ impl Copies {
 
     #[cold]
     fn start_block(&mut self, needed: usize) {
-        let fresh = Vec::with_capacity(needed.max(2 * FULL_BYTES));
+        let fresh = Vec::with_capacity(needed.max(MOST_CELLS * 10));
         let used = std::mem::replace(&mut self.block, fresh);
         if !used.is_empty() {
             self.retired.push(used);
         }
-    }
-
-    #[inline(always)]
-    fn is_full(&self) -> bool {
-        self.block.len() >= FULL_BYTES || !self.retired.is_empty()
     }
 
     fn clear(&mut self) {

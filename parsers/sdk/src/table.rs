@@ -124,6 +124,23 @@ impl<'text> Lender<'_, '_, 'text> {
         self.table.batch.borrow(kind as u32, text);
     }
 
+    /// Adds whole rows at once, numbered from `first_number`: the fastest way. Each span is a cell's start and length
+    /// in `text`, and `cell_counts` says how many of them each row takes.
+    pub fn lend_rows(
+        &mut self,
+        kind: Text,
+        text: &'text [u8],
+        spans: &[[u32; 2]],
+        first_number: u32,
+        cell_counts: &[u32],
+    ) -> Result {
+        let batch = &mut self.table.batch;
+        batch.discard_row();
+        batch.borrow_spans(kind as u32, text, spans);
+        batch.end_rows(first_number, cell_counts);
+        if batch.is_full() { self.table.flush() } else { Ok(()) }
+    }
+
     /// Hands over the finished rows now, to learn whether rowgate wants more.
     pub fn finish(self) -> Result {
         self.table.flush()

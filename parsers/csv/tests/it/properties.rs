@@ -67,15 +67,19 @@ fn noise(rng: &mut Rng, alphabet: &[&str]) -> String {
     (0..rng.usize(..300)).map(|_| *rng.choice(alphabet).unwrap()).collect()
 }
 
+/// The largest size also turns the fast path off, so this compares that with the tokeniser.
 #[test]
 fn the_size_of_a_block_never_matters() {
     for seed in 0..3000 {
         let rng = &mut Rng::with_seed(seed);
-        let file = noise(rng, &["a", "bc", "é", ",", ",", "\"", "\"", "\n", "\r", " ", "\\", "'", "#", "\x1a"]);
+        let regular = noise(rng, &["a", "bc", ",", ",", "\n", "\r\n", ",\"x,\ny\","]);
+        let file =
+            regular + &noise(rng, &["a", "bc", "é", ",", ",", "\"", "\"", "\n", "\r", " ", "\\", "'", "#", "\x1a"]);
         let mut options = Options::default();
         options.comment = rng.bool().then(|| "#".into());
         options.skip_space = rng.bool().then_some(true);
-        let [whole, pieces] = [1 << 20, rng.usize(1..70)].map(|bytes| read_in_blocks(file.as_bytes(), &options, bytes));
+        let [whole, pieces] =
+            [1 << 20, rng.usize(1..400)].map(|bytes| read_in_blocks(file.as_bytes(), &options, bytes));
         assert_eq!(whole, pieces, "seed {seed}: {file:?}");
     }
 }
@@ -87,10 +91,21 @@ fn where_no_quote_is_out_of_place_the_csv_crate_agrees() {
     options.skip_space = Some(false);
     for seed in 0..3000 {
         let rng = &mut Rng::with_seed(seed);
-        let file = noise(
-            rng,
-            &["a", "é and a run of text", ",", ",", "\n", "\r\n", "\r", ",\"x,\r\n\"\"y\",", ",\"\"\n", ",\"\"\"\","],
-        );
+        // The fast path takes the first pieces, and must hand over to the tokeniser at the last three.
+        let pieces = [
+            "a",
+            "é and a run of text",
+            ",",
+            ",",
+            "\n",
+            "\r\n",
+            ",\"x,\r\ny\",",
+            ",\"\"\r\n",
+            "\r",
+            ",\"x\"\"y\",",
+            ",\"\"\"\",",
+        ];
+        let file = noise(rng, &pieces[..8]) + &noise(rng, &pieces) + &noise(rng, &pieces[..8]);
         let mut plain = csv::ReaderBuilder::new().has_headers(false).flexible(true).from_reader(file.as_bytes());
         let records = plain.records().map(|record| record.unwrap().iter().map(String::from).collect::<Vec<_>>());
         let expected: Vec<_> = records.filter(|row| row.iter().any(|cell| !cell.is_empty())).collect();
