@@ -1,5 +1,6 @@
 //! Parquet: a row group at a time, holding about a page and a dictionary of each column.
 
+mod encodings;
 mod footer;
 mod header;
 mod pages;

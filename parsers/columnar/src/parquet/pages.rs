@@ -2,6 +2,7 @@
 
 use std::collections::VecDeque;
 
+use bytes::Bytes;
 use parquet::basic::{Compression, Encoding, Type as Physical};
 use parquet::column::page::{Page, PageMetadata, PageReader};
 use parquet::errors::ParquetError;
@@ -9,12 +10,14 @@ use parquet::file::metadata::ColumnChunkMetaData;
 use parquet::schema::types::ColumnDescPtr;
 use rowgate_sdk::{Error, Input, Limit, Limits, Result};
 
+use super::encodings;
 use super::header::{Header, Kind};
 use crate::codec::Codec;
 use crate::damaged;
 
 /// What a decoded value takes at most, with its levels, unless it has a fixed width.
 const BYTES_PER_VALUE: u64 = 24;
+const MISENCODED: &str = "a page is not encoded as it states";
 
 #[derive(Clone)]
 pub struct Pages {
@@ -104,9 +107,12 @@ impl Pages {
             }
             Kind::Data { definitions, repetitions } => {
                 let buf = self.unpack(stored, 0, header.size)?;
-                let levels = [(self.column.max_rep_level(), repetitions), (self.column.max_def_level(), definitions)];
-                let values = levels.into_iter().try_fold(&*buf, |rest, level| after_levels(rest, level, num_values));
-                check_values(values.ok_or("a page is too short for its levels")?, header)?;
+                let values = encodings::after_levels(&buf, self.column.max_rep_level(), repetitions, num_values)
+                    .and_then(|rest| {
+                        encodings::after_levels(rest, self.column.max_def_level(), definitions, num_values)
+                    });
+                let values_start = buf.len() - values.ok_or(MISENCODED)?.len();
+                let (buf, encoding) = vetted(buf, values_start, header)?;
                 let (def_level_encoding, rep_level_encoding) = (definitions, repetitions);
                 Page::DataPage { buf, num_values, encoding, def_level_encoding, rep_level_encoding, statistics: None }
             }
@@ -116,7 +122,15 @@ impl Pages {
                     return Err("a page is too short for its levels");
                 }
                 let buf = if is_packed { self.unpack(stored, levels as usize, header.size)? } else { stored.into() };
-                check_values(&buf[levels as usize..], header)?;
+                let (repetitions, definitions) = buf[..levels as usize].split_at(repetition_bytes as usize);
+                for (levels, max_level) in
+                    [(repetitions, self.column.max_rep_level()), (definitions, self.column.max_def_level())]
+                {
+                    if max_level > 0 {
+                        encodings::check_levels(levels, max_level).ok_or(MISENCODED)?;
+                    }
+                }
+                let (buf, encoding) = vetted(buf, levels as usize, header)?;
                 Page::DataPageV2 {
                     buf,
                     num_values,
@@ -133,7 +147,7 @@ impl Pages {
     }
 
     /// The first `plain` bytes are never compressed.
-    fn unpack(&self, stored: Vec<u8>, plain: usize, size: u32) -> Result<bytes::Bytes, &'static str> {
+    fn unpack(&self, stored: Vec<u8>, plain: usize, size: u32) -> Result<Bytes, &'static str> {
         let Some(codec) = self.codec else { return Ok(stored.into()) };
         let mut page = stored[..plain].to_vec();
         if size as usize > plain {
@@ -168,30 +182,13 @@ fn codec(compression: Compression) -> Result<Option<Codec>> {
     }))
 }
 
-fn after_levels(page: &[u8], (max_level, encoding): (i16, Encoding), values: u32) -> Option<&[u8]> {
-    if max_level == 0 {
-        Some(page)
-    } else if encoding == Encoding::RLE {
-        let (length, rest) = page.split_first_chunk()?;
-        rest.get(u32::from_le_bytes(*length) as usize..)
-    } else {
-        let bits = u64::from(values) * u64::from(i16::BITS - max_level.leading_zeros());
-        page.get(usize::try_from(bits.div_ceil(8)).ok()?..)
+/// A page of deltas that counts no values becomes a plain, empty one: its decoder would read one all the same.
+fn vetted(mut page: Bytes, values_start: usize, header: Header) -> Result<(Bytes, Encoding), &'static str> {
+    if encodings::check_values(&page[values_start..], header.encoding, header.values).ok_or(MISENCODED)? {
+        return Ok((page, header.encoding));
     }
-}
-
-/// The decoders trust the width of dictionary keys, and allocate by the count in a delta header.
-fn check_values(values: &[u8], header: Header) -> Result<(), &'static str> {
-    let is_sound = match header.encoding {
-        Encoding::PLAIN_DICTIONARY | Encoding::RLE_DICTIONARY => values.first().is_none_or(|bits| *bits <= 32),
-        Encoding::DELTA_BINARY_PACKED | Encoding::DELTA_LENGTH_BYTE_ARRAY | Encoding::DELTA_BYTE_ARRAY => {
-            let mut varints = super::thrift::Thrift { rest: values };
-            let [_block_size, _miniblocks, count] = [(); 3].map(|()| varints.varint());
-            count.is_none_or(|count| count <= header.values.into())
-        }
-        _ => true,
-    };
-    if is_sound { Ok(()) } else { Err("a page's values are not encoded as it states") }
+    page.truncate(values_start);
+    Ok((page, Encoding::PLAIN))
 }
 
 impl PageReader for Pages {

@@ -3,7 +3,7 @@
 use std::panic::catch_unwind;
 use std::sync::Arc;
 
-use arrow_array::types::{Int8Type, Int32Type};
+use arrow_array::types::Int32Type;
 use arrow_array::*;
 use rowgate_sdk::{Error, Options, testing};
 
@@ -18,12 +18,19 @@ fn mixed() -> RecordBatch {
         Arc::new(BooleanArray::from(vec![true, false, true, true])),
         Arc::new(StringArray::from(words.to_vec())),
         Arc::new(StringViewArray::from(words.to_vec())),
-        Arc::new(words.into_iter().collect::<DictionaryArray<Int8Type>>()),
+        Arc::new(DictionaryArray::new(Int8Array::from(vec![0, 2, 2, 0]), Arc::new(StringArray::from(words.to_vec())))),
         Arc::new(Decimal128Array::from(vec![Some(1), None, Some(-1), Some(9)])),
         Arc::new(ListArray::from_iter_primitive::<Int32Type, _, _>(lists)),
         Arc::new(map.unwrap()),
     ];
     RecordBatch::try_from_iter(('a'..).map(String::from).zip(columns)).unwrap()
+}
+
+/// Dictionary pages, and every codec.
+fn from_pyarrow() -> Vec<Vec<u8>> {
+    let parquet = ["parquet", "snappy.parquet", "gzip.parquet", "brotli.parquet", "lz4.parquet", "zstd.parquet"];
+    let extensions = parquet.into_iter().chain(["lz4.feather", "zstd.arrows"]);
+    extensions.map(|end| std::fs::read(format!("../../fixtures/ordinary/same/table.{end}")).unwrap()).collect()
 }
 
 #[test]
@@ -32,7 +39,7 @@ fn changed_bytes_never_panic() {
     let mut options = Options::default();
     (options.limits.rows, options.limits.cell) = (1000, 1000);
     let mut panics = Vec::new();
-    for (form, file) in every_form(&mixed()).iter().enumerate() {
+    for (form, file) in every_form(&mixed()).iter().chain(&from_pyarrow()).enumerate() {
         for at in (0..3).flat_map(|_| 0..file.len()) {
             let mut changed = file.clone();
             changed[at] = [0, 0xff, file[at] ^ 1 << random.u8(..8), random.u8(..)][random.usize(..4)];
@@ -48,7 +55,8 @@ fn changed_bytes_never_panic() {
 fn a_file_cut_short_never_gives_some_of_a_batch() {
     for file in every_form(&mixed()) {
         for length in 0..file.len() {
-            assert!(read(&file[..length]).is_err() || [0, 4].contains(&read(&file[..length]).unwrap().values().len()));
+            let rows = read(&file[..length]).map_or(0, |parsed| parsed.values().len());
+            assert!(rows == 0 || rows == 4, "{rows} rows from {length} bytes");
         }
     }
 }
