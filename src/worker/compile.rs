@@ -10,7 +10,7 @@ use wasmtime::{Engine, Module};
 
 use super::cache::Cache;
 use super::jail::Jail;
-use super::sandbox::{self, Sandbox};
+use super::sandbox::{self, Fresh, Sandbox};
 use super::socket::Until;
 use super::{Setup, os};
 use crate::catalog::{self, Catalog, Source};
@@ -30,6 +30,8 @@ pub struct Modules {
     cache: Cache,
     sources: Vec<Source>,
     loaded: Vec<Option<Sandbox>>,
+    selected: Option<usize>,
+    fresh: Option<Fresh>,
 }
 
 impl Modules {
@@ -38,11 +40,12 @@ impl Modules {
         let sources = catalog::gather(setup.parsers.as_deref())?;
         let cache = Cache::open(setup.cache_dir.as_deref(), &engine);
         let loaded = sources.iter().map(|_| None).collect();
-        let mut modules = Self { engine, setup: setup.clone(), cache, sources, loaded };
+        let mut modules = Self { engine, setup: setup.clone(), cache, sources, loaded, selected: None, fresh: None };
         if setup.load_all {
             let all: Vec<usize> = (0..modules.sources.len()).collect();
             let at_once = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
             all.chunks(at_once).try_for_each(|indexes| modules.load_together(indexes))?;
+            os::trim_heap();
         }
         Ok(modules)
     }
@@ -51,13 +54,24 @@ impl Modules {
         Catalog { parsers: self.sources.iter().map(|source| source.parser.clone()).collect() }
     }
 
-    pub fn get(&mut self, hash: [u8; 32]) -> Result<&Sandbox, String> {
+    /// Makes a module the one that the next fork inherits, with an instance ready to run.
+    pub fn select(&mut self, hash: [u8; 32]) -> Result<(&Sandbox, &mut Option<Fresh>), String> {
         let index = self.sources.iter().position(|source| source.parser.sha256 == hash);
         let index = index.ok_or("the parser for this file is no longer loaded; send it again")?;
         if self.loaded[index].is_none() {
             self.load_together(&[index])?;
         }
-        Ok(self.loaded[index].as_ref().expect("loaded just above"))
+        let sandbox = self.loaded[index].as_ref().expect("loaded just above");
+        if self.selected != Some(index) {
+            // A fork takes time for each page that it inherits.
+            if let Some(previous) = self.selected.replace(index).and_then(|previous| self.loaded[previous].as_ref()) {
+                os::set_inherited(previous.image(), false);
+            }
+            os::set_inherited(sandbox.image(), true);
+            // If this fails the worker tries again, and can say why.
+            self.fresh = sandbox.instantiate(self.setup.module_memory).ok();
+        }
+        Ok((sandbox, &mut self.fresh))
     }
 
     fn load_together(&mut self, indexes: &[usize]) -> Result<(), String> {
@@ -82,7 +96,7 @@ impl Modules {
         // SAFETY: the bytes are the output of `precompile_module`, either straight from our own compiler process, or
         // from a cache that only this user can write and that has checked them against their checksum.
         let module = unsafe { Module::deserialize(&self.engine, code) }.map_err(|error| format!("{error:#}"))?;
-        Sandbox::new(&module)
+        Sandbox::new(&module).inspect(|sandbox| os::set_inherited(sandbox.image(), false))
     }
 }
 

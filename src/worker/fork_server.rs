@@ -12,6 +12,7 @@ use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
 use super::compile::Modules;
 use super::jail::Jail;
+use super::job::Module;
 use super::{Ready, Setup, job, os, socket};
 use crate::catalog::Catalog;
 use crate::wire;
@@ -68,12 +69,16 @@ impl ForkServer {
     }
 
     fn fork_worker(&mut self, hash: [u8; 32], socket: UnixStream, leash: UnixStream) {
-        let module = match (hash != NO_MODULE).then(|| self.modules.get(hash)).transpose() {
+        let module = match (hash != NO_MODULE).then(|| self.modules.select(hash)).transpose() {
             Ok(module) => module,
             Err(cause) => return drop(wire::write_json(&socket, &Ready::Err(cause))),
         };
+        // The instance is taken only in the child, so this process keeps it for the next.
+        let work = |socket| {
+            job::main(socket, &self.jail, module.map(|(sandbox, fresh)| Module { sandbox, fresh: fresh.take() }))
+        };
         // If the fork fails the socket closes, which the gateway sees.
-        if let Ok(worker) = os::fork(socket.into(), |socket| job::main(socket, &self.jail, module)) {
+        if let Ok(worker) = os::fork(socket.into(), work) {
             self.running.push(Leashed { worker, leash });
         }
     }

@@ -154,8 +154,10 @@ impl Worker {
 
     fn give(&self, task: &Task, descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
         self.socket.set_write_timeout(Some(PATIENCE))?;
-        socket::send(&self.socket, &[0], descriptors)?;
-        wire::write_json(&*self.socket, task)
+        // One byte carries the descriptors. It goes with the task, so that the worker is woken once.
+        let mut message = vec![0];
+        wire::write_json(&mut message, task)?;
+        socket::send(&self.socket, &message, descriptors)
     }
 
     /// What it sends, until the deadline.

@@ -1,16 +1,22 @@
 //! A worker's whole life: enter the jail, take one task, answer, exit.
 
 use std::fs::File;
-use std::io;
+use std::io::{self, Write};
 use std::os::unix::net::UnixStream;
 
 use super::jail::{Confined, Jail};
-use super::sandbox::Sandbox;
-use super::session::{Ending, Session};
+use super::sandbox::{Fresh, Sandbox};
+use super::session::{Ending, Gateway, Session};
 use super::{Ready, Task, os, socket};
 use crate::wire::{self, Done, Message};
 
-pub fn main(socket: UnixStream, jail: &Jail, module: Option<&Sandbox>) -> ! {
+/// A worker's parser.
+pub struct Module<'m> {
+    pub sandbox: &'m Sandbox,
+    pub fresh: Option<Fresh>,
+}
+
+pub fn main(socket: UnixStream, jail: &Jail, module: Option<Module<'_>>) -> ! {
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::set_name(c"rowgate-worker");
     // The usual hook would write to standard error, which the jail answers by killing the process.
@@ -26,12 +32,12 @@ pub fn main(socket: UnixStream, jail: &Jail, module: Option<&Sandbox>) -> ! {
     os::exit(i32::from(served.is_err()))
 }
 
-fn serve(socket: &'static UnixStream, _: &Confined, module: Option<&Sandbox>) -> io::Result<()> {
+fn serve(socket: &'static UnixStream, _: &Confined, module: Option<Module<'_>>) -> io::Result<()> {
     let ([_], mut descriptors) = socket::receive(socket)?;
     let upload = descriptors.pop().map(|upload| &*Box::leak(Box::new(File::from(upload))));
     match (wire::read_json(socket)?, module, upload) {
         (Task::Parse(job), Some(module), Some(upload)) => {
-            wire::write_json(socket, &Message::Done(parse(Session::new(*job, upload, socket), module)))
+            parse(Session::new(*job, upload, Gateway::new(socket)), module)
         }
         (Task::Probe(probe), None, _) => wire::write_json(socket, &probe.attempt()),
         _ => Err(io::ErrorKind::InvalidInput.into()),
@@ -39,15 +45,25 @@ fn serve(socket: &'static UnixStream, _: &Confined, module: Option<&Sandbox>) ->
 }
 
 /// Runs the module, and once more on a fresh instance if a late cell changed a type.
-fn parse(mut session: Session, module: &Sandbox) -> Done {
+fn parse(mut session: Session, Module { sandbox, mut fresh }: Module<'_>) -> io::Result<()> {
     let (mut fuel, mut memory_bytes) = (0, 0);
-    let outcome = loop {
-        let run = module.run(session);
+    let (outcome, mut gateway) = loop {
+        let mut instance = match fresh.take().map_or_else(|| sandbox.instantiate(session.job.budget.limits.memory), Ok)
+        {
+            Ok(instance) => instance,
+            Err(problem) => break session.refuse(problem),
+        };
+        let run = instance.run(session);
         (fuel, memory_bytes) = (run.fuel.max(fuel), run.memory_bytes.max(memory_bytes));
         match run.session.end(run.trap) {
-            Ending::Over(outcome) => break outcome,
             Ending::Again(again) => session = *again,
+            Ending::Over(outcome, gateway) => {
+                // Exiting gives its memory back sooner.
+                std::mem::forget(instance);
+                break (outcome, gateway);
+            }
         }
     };
-    Done { outcome, fuel, memory_bytes }
+    wire::write_json(&mut gateway.0, &Message::Done(Done { outcome, fuel, memory_bytes }))?;
+    gateway.0.flush()
 }

@@ -62,6 +62,27 @@ pub fn die_with_parent() {
         .expect("SIGKILL is a valid signal");
 }
 
+/// Whether later children get this mapping. It must be one that a child does not touch unless it gets it.
+pub fn set_inherited(mapping: std::ops::Range<*const u8>, is_inherited: bool) {
+    #[cfg(target_os = "linux")]
+    {
+        let advice = if is_inherited { libc::MADV_DOFORK } else { libc::MADV_DONTFORK };
+        // SAFETY: this advice changes nothing in this process, and a child that broke the rule above would only fault.
+        unsafe { libc::madvise(mapping.start.cast_mut().cast(), mapping.end.addr() - mapping.start.addr(), advice) };
+    }
+    #[cfg(not(target_os = "linux"))]
+    let _ = (mapping, is_inherited);
+}
+
+/// Gives freed memory back, so that no fork has to copy its page tables.
+pub fn trim_heap() {
+    #[cfg(all(target_os = "linux", target_env = "gnu"))]
+    // SAFETY: `malloc_trim` has no preconditions.
+    unsafe {
+        libc::malloc_trim(0);
+    }
+}
+
 /// Ends the process at once: no destructor or exit handler makes a call that the jail forbids.
 pub fn exit(status: i32) -> ! {
     // SAFETY: `_exit` has no preconditions.

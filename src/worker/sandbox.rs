@@ -3,7 +3,8 @@
 use std::os::unix::fs::FileExt;
 
 use wasmtime::{
-    Caller, Config, Engine, ExternType, InstancePre, Linker, Memory, Module, ResourceLimiter, Store, Trap, WasmFeatures,
+    Caller, Config, Engine, ExternType, InstancePre, Linker, Memory, Module, ResourceLimiter, Store, Trap, TypedFunc,
+    WasmFeatures,
 };
 
 use super::session::Session;
@@ -47,6 +48,12 @@ pub fn engine() -> wasmtime::Result<Engine> {
 /// A module whose imports and exports are those of the ABI.
 pub struct Sandbox(InstancePre<Host>);
 
+/// An instance in which no code has run. The fork server makes one, and each worker runs its own copy of it.
+pub struct Fresh {
+    store: Store<Host>,
+    parse: TypedFunc<(), ()>,
+}
+
 /// How one run ended.
 pub struct Run {
     pub session: Session,
@@ -56,7 +63,8 @@ pub struct Run {
 }
 
 struct Host {
-    session: Session,
+    /// Both are there while the module runs.
+    session: Option<Session>,
     memory: Option<Memory>,
     caps: Caps,
 }
@@ -87,20 +95,38 @@ impl Sandbox {
             .map_err(|error| format!("{error:#}"))
     }
 
-    /// Runs `parse` on a fresh instance.
-    pub fn run(&self, session: Session) -> Run {
-        let fuel = session.job.fuel;
-        let caps = Caps { most_bytes: session.job.budget.limits.memory, bytes: 0 };
-        let mut store = Store::new(self.0.module().engine(), Host { session, memory: None, caps });
+    pub fn instantiate(&self, most_bytes: u64) -> Result<Fresh> {
+        let host = Host { session: None, memory: None, caps: Caps { most_bytes, bytes: 0 } };
+        let mut store = Store::new(self.0.module().engine(), host);
         store.limiter(|host| &mut host.caps);
-        let ran = store.set_fuel(fuel).and_then(|()| {
+        // Only the module's constant initialisers run here, so a job's own fuel starts afterwards.
+        let parse = store.set_fuel(u64::MAX).and_then(|()| {
             let instance = self.0.instantiate(&mut store)?;
             store.data_mut().memory = instance.get_memory(&mut store, "memory");
-            instance.get_typed_func::<(), ()>(&mut store, "parse")?.call(&mut store, ())
+            instance.get_typed_func(&mut store, "parse")
         });
-        let fuel = fuel - store.get_fuel().unwrap_or(0);
-        let Host { session, caps, .. } = store.into_data();
-        Run { session, trap: ran.err().map(explain), fuel, memory_bytes: caps.bytes }
+        Ok(Fresh { parse: parse.map_err(explain)?, store })
+    }
+
+    /// Where its compiled code lies.
+    pub fn image(&self) -> std::ops::Range<*const u8> {
+        self.0.module().image_range()
+    }
+}
+
+impl Fresh {
+    /// Runs `parse`. Dropping the instance afterwards is left to the caller, who may rather exit.
+    pub fn run(&mut self, session: Session) -> Run {
+        let (fuel, store) = (session.job.fuel, &mut self.store);
+        let host = store.data_mut();
+        host.caps.most_bytes = session.job.budget.limits.memory;
+        host.session = Some(session);
+        let fits = host.caps.memory_growing(0, host.caps.bytes as usize, None);
+        let ran = fits.and_then(|_| store.set_fuel(fuel)).and_then(|()| self.parse.call(&mut *store, ()));
+        let fuel = fuel.saturating_sub(store.get_fuel().unwrap_or(0));
+        let host = store.data_mut();
+        let session = host.session.take().expect("put there above");
+        Run { session, trap: ran.err().map(explain), fuel, memory_bytes: host.caps.bytes }
     }
 }
 
@@ -123,7 +149,7 @@ fn imports(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
     type Call<'a> = Caller<'a, Host>;
     let mut linker = Linker::new(engine);
     linker.func_wrap(IMPORT_MODULE, "input_size", |mut call: Call<'_>| {
-        charge(&mut call, FUEL_PER_CALL).map(|()| call.data().session.job.size)
+        charge(&mut call, FUEL_PER_CALL).map(|()| parts(&mut call).1.job.size)
     })?;
     linker.func_wrap(IMPORT_MODULE, "input_read", |mut call: Call<'_>, offset: u64, address: u32, length: u32| {
         let (memory, session) = parts(&mut call);
@@ -169,10 +195,9 @@ fn imports(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
 }
 
 fn parts<'a>(call: &'a mut Caller<'_, Host>) -> (&'a mut [u8], &'a mut Session) {
-    let memory =
-        call.data().memory.expect("no code runs before the memory is known, since start functions are refused");
-    let (memory, host) = memory.data_and_store_mut(call);
-    (memory, &mut host.session)
+    const RUNNING: &str = "a module can call out only while `parse` runs, since start functions are refused";
+    let (memory, host) = call.data().memory.expect(RUNNING).data_and_store_mut(call);
+    (memory, host.session.as_mut().expect(RUNNING))
 }
 
 fn range(memory: &[u8], address: u32, length: u64) -> Result<&[u8]> {

@@ -2,7 +2,7 @@
 
 use std::collections::VecDeque;
 use std::fs::File;
-use std::io::Write;
+use std::io::{BufWriter, Write};
 use std::os::unix::net::UnixStream;
 
 use serde_json::json;
@@ -52,15 +52,22 @@ enum State {
 }
 
 pub enum Ending {
-    Over(Outcome),
+    Over(Outcome, Gateway),
     Again(Box<Session>),
 }
 
-struct Gateway(&'static UnixStream);
+/// Buffered, so that a small job's frames wake the gateway once.
+pub struct Gateway(pub BufWriter<&'static UnixStream>);
+
+impl Gateway {
+    pub fn new(socket: &'static UnixStream) -> Self {
+        Self(BufWriter::with_capacity(32 * 1024, socket))
+    }
+}
 
 impl Sink for Gateway {
     fn message(&mut self, message: &Message) -> Result {
-        Ok(wire::write_json(self.0, message)?)
+        Ok(wire::write_json(&mut self.0, message)?)
     }
 
     fn rows(&mut self, frame: &[u8]) -> Result {
@@ -69,12 +76,12 @@ impl Sink for Gateway {
 }
 
 impl Session {
-    pub fn new(job: Job, upload: &'static File, socket: &'static UnixStream) -> Self {
+    pub fn new(job: Job, upload: &'static File, gateway: Gateway) -> Self {
         Self {
             options_json: module_options(&job),
             job,
             upload,
-            gateway: Gateway(socket),
+            gateway,
             state: State::Start,
             findings: Findings::default(),
             listed_bytes: 0,
@@ -132,7 +139,7 @@ impl Session {
         if *bytes + self.job.budget.unpacked_so_far > self.job.budget.unpacked() {
             return Err(Problem::over(Limit::Unpacked, "the archive unpacks to too much"));
         }
-        piece.chunks(MEMBER_FRAME).try_for_each(|piece| wire::write_frame(self.gateway.0, Tag::Bytes, piece))?;
+        piece.chunks(MEMBER_FRAME).try_for_each(|piece| wire::write_frame(&mut self.gateway.0, Tag::Bytes, piece))?;
         Ok(Flow::Continue)
     }
 
@@ -247,7 +254,7 @@ impl Session {
     /// `trap` is what ended the module, if it did not return.
     pub fn end(mut self, trap: Option<Problem>) -> Ending {
         let read = match (std::mem::replace(&mut self.state, State::Start), trap) {
-            (State::Declined, _) => return Ending::Over(Outcome::Declined),
+            (State::Declined, _) => return Ending::Over(Outcome::Declined, self.gateway),
             (State::Refused(problem), _) => Err(problem),
             (State::Satisfied, _) | (State::Member { .. }, None) => Ok(()),
             (_, Some(trap)) => Err(match self.panic.take() {
@@ -265,9 +272,14 @@ impl Session {
         self.name_warnings();
         match read {
             Ok(()) if self.needs_second_pass() => self.again(),
-            Ok(()) => Ending::Over(Outcome::Read(self.findings)),
-            Err(problem) => Ending::Over(Outcome::Refused(problem)),
+            Ok(()) => Ending::Over(Outcome::Read(self.findings), self.gateway),
+            Err(problem) => Ending::Over(Outcome::Refused(problem), self.gateway),
         }
+    }
+
+    /// For a module that could not be started.
+    pub fn refuse(self, problem: Problem) -> (Outcome, Gateway) {
+        (Outcome::Refused(problem), self.gateway)
     }
 
     fn again(mut self) -> Ending {
@@ -276,9 +288,9 @@ impl Session {
         match discarded {
             Ok(()) => Ending::Again(Box::new(Self {
                 known: Some(self.conclusions.into()),
-                ..Self::new(self.job, self.upload, self.gateway.0)
+                ..Self::new(self.job, self.upload, self.gateway)
             })),
-            Err(problem) => Ending::Over(Outcome::Refused(problem)),
+            Err(problem) => Ending::Over(Outcome::Refused(problem), self.gateway),
         }
     }
 }

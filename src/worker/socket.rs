@@ -1,6 +1,6 @@
 //! Unix sockets: passing descriptors, and reading against a deadline.
 
-use std::io::{self, IoSlice, IoSliceMut, Read};
+use std::io::{self, IoSlice, IoSliceMut, Read, Write};
 use std::mem::MaybeUninit;
 use std::os::fd::{BorrowedFd, OwnedFd};
 use std::os::unix::net::UnixStream;
@@ -15,16 +15,16 @@ use rustix::net::{
 
 const MOST_DESCRIPTORS: usize = 2;
 
-/// Sends a few bytes, which arrive together with the descriptors.
-pub fn send(socket: &UnixStream, bytes: &[u8], descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
+/// The descriptors arrive with the first byte.
+pub fn send(mut socket: &UnixStream, bytes: &[u8], descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
     let mut control = SendAncillaryBuffer::new(&mut space);
     control.push(SendAncillaryMessage::ScmRights(descriptors));
     let sent = retry_on_intr(|| sendmsg(socket, &[IoSlice::new(bytes)], &mut control, SendFlags::empty()))?;
-    if sent == bytes.len() { Ok(()) } else { Err(io::ErrorKind::WriteZero.into()) }
+    socket.write_all(&bytes[sent..])
 }
 
-/// Receives what one [`send`] sent. The descriptors are missing if this process had no room for them.
+/// Receives the start of what one [`send`] sent. The descriptors are missing if this process had no room for them.
 pub fn receive<const BYTES: usize>(socket: &UnixStream) -> io::Result<([u8; BYTES], Vec<OwnedFd>)> {
     let mut space = [MaybeUninit::uninit(); rustix::cmsg_space!(ScmRights(MOST_DESCRIPTORS))];
     let mut control = RecvAncillaryBuffer::new(&mut space);
