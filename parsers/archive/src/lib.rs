@@ -1,0 +1,43 @@
+//! gzip, zstd and zip: unpacks one member, which rowgate then reads as a file of its own.
+
+mod gzip;
+mod names;
+mod unpacked;
+mod zip;
+mod zstd;
+
+use rowgate_sdk::{Error, Input, Options, Output, Result};
+
+// A fallback, so that formats which are zips inside are offered the file first.
+rowgate_sdk::parser!(
+    parse,
+    r#"{
+    "name": "archive", "version": "0.1.0", "fallback": true,
+    "formats": [
+        {"name": "gzip", "family": "compressed", "extensions": ["gz", "gzip"],
+         "media_types": ["application/gzip", "application/x-gzip"]},
+        {"name": "zstd", "family": "compressed", "extensions": ["zst", "zstd"], "media_types": ["application/zstd"]},
+        {"name": "zip", "extensions": ["zip"], "media_types": ["application/zip", "application/x-zip-compressed"]}
+    ],
+    "signatures": [
+        {"offset": 0, "hex": "1f8b"},
+        {"offset": 0, "hex": "28b52ffd"}, {"offset": 1, "hex": "2a4d18"},
+        {"offset": 0, "hex": "504b0304"}, {"offset": 0, "hex": "504b0506"}, {"offset": 0, "hex": "504b0708"}
+    ]
+}"#
+);
+
+const READ_BYTES: usize = 64 * 1024;
+
+pub fn parse(input: Input, options: &Options, output: &mut Output) -> Result {
+    match input.bytes_at(0, 4)[..] {
+        [0x1F, 0x8B, ..] => gzip::unpack(input, options, output),
+        [0x28, 0xB5, 0x2F, 0xFD] | [0x50..=0x5F, 0x2A, 0x4D, 0x18] => zstd::unpack(input, options, output),
+        [b'P', b'K', 3, 4] | [b'P', b'K', 5, 6] | [b'P', b'K', 7, 8] => zip::unpack(input, options, output),
+        _ => Err(Error::Declined),
+    }
+}
+
+fn damaged(format: &str, cause: impl std::fmt::Display) -> Error {
+    Error::malformed(format_args!("the {format} file is damaged: {cause}; compress the original again and send that"))
+}
