@@ -1,29 +1,32 @@
 //! The zip file around a workbook's parts.
 //!
-//! Only the central directory is believed. Real writers let local headers disagree with it in harmless ways, so the
-//! two are not compared: what is refused is whatever would let a name or a byte mean two things.
+//! Only the central directory is believed. Real writers let local headers disagree with it in harmless ways, so what
+//! is refused is whatever would let a name or a byte mean two things.
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
 use std::io::{self, BufReader, Read};
 
 use rowgate_sdk::{Error, Input, Limit, Limits, Result};
-use zip::read::ZipFile;
+use zip::read::{ZipFile, ZipFileEntry};
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
+use crate::bytes::{u16_at, u32_at};
 use crate::damaged;
 use crate::xml::Xml;
 
 type Source = BufReader<Input>;
 
 /// A zip whose directory has been read, but not yet held to any rule: it may be another parser's to read.
-pub struct Directory(ZipArchive<Source>);
+pub struct Directory(ZipArchive<Source>, Input);
 
 impl Directory {
     pub fn read(input: Input) -> Result<Self> {
-        let archive = ZipArchive::new(BufReader::with_capacity(32 * 1024, input));
-        archive.map(Self).map_err(|error| damaged(format_args!("its zip directory is cut off or unreadable ({error})")))
+        let archive = ZipArchive::new(BufReader::with_capacity(32 * 1024, input.clone()));
+        archive
+            .map(|archive| Self(archive, input))
+            .map_err(|error| damaged(format_args!("its zip directory is cut off or unreadable ({error})")))
     }
 
     /// Whether any entry's name, as [`fold`] spells it, passes the test.
@@ -32,7 +35,7 @@ impl Directory {
     }
 
     pub fn check(self, limits: Limits) -> Result<Container> {
-        let mut archive = self.0;
+        let Self(mut archive, input) = self;
         if archive.len() as u64 > limits.entries {
             return Err(Error::limit(Limit::Entries, format_args!("the workbook has {} parts", archive.len())));
         }
@@ -68,8 +71,29 @@ impl Directory {
         if archive.has_overlapping_entries().map_err(unreadable_entry)? {
             return Err(damaged("its zip entries overlap"));
         }
-        Ok(Container { archive, slots, limits })
+        for (name, slot) in &slots {
+            if !local_header_agrees(&input, &archive.by_index_data(slot.index).map_err(unreadable_entry)?)? {
+                return Err(damaged(format_args!("its zip describes the part {name:.100} in two different ways")));
+            }
+        }
+        Ok(Container { archive, slots, limits, passes_over_entities: false })
     }
+}
+
+/// Whether a program that goes by local headers would find the same bytes under the same name.
+fn local_header_agrees(input: &Input, entry: &ZipFileEntry) -> Result<bool> {
+    const LENGTH: usize = 30;
+    const SIZES_FOLLOW: u16 = 8;
+    let header = input.bytes_at(entry.header_start(), LENGTH);
+    let (flags, method, packed) = (u16_at(&header, 6)?, u16_at(&header, 8)?, u32_at(&header, 18)?);
+    let name = input.bytes_at(entry.header_start() + LENGTH as u64, u16_at(&header, 26)?.into());
+    let [local, central] = [&name, entry.name_raw()].map(|name| fold(&String::from_utf8_lossy(name)));
+    // Beyond ASCII, one name has several encodings.
+    let same_name = local == central || !(local.is_ascii() || central.is_ascii());
+    let states_size = flags & SIZES_FOLLOW == 0 && !matches!(packed, 0 | u32::MAX);
+    let same_size = !states_size || u64::from(packed) == entry.compressed_size();
+    let same_method = (method == 0) == (entry.compression() == CompressionMethod::Stored) || entry.size() == 0;
+    Ok(same_name && same_size && same_method)
 }
 
 /// A zip within the limits, in which each name leads to bytes of its own.
@@ -77,6 +101,7 @@ pub struct Container {
     archive: ZipArchive<Source>,
     slots: BTreeMap<String, Slot>,
     limits: Limits,
+    passes_over_entities: bool,
 }
 
 struct Slot {
@@ -90,6 +115,16 @@ impl Container {
         self.slots.contains_key(&fold(name))
     }
 
+    /// The name of every part, as [`fold`] spells it.
+    pub fn part_names(&self) -> Vec<String> {
+        self.slots.keys().cloned().collect()
+    }
+
+    /// For a caller that reports them itself, by asking each part whether it [declares any](Xml::declares_entities).
+    pub fn pass_over_entity_declarations(&mut self) {
+        self.passes_over_entities = true;
+    }
+
     pub fn part(&mut self, name: &str) -> Result<Part<'_>> {
         let slot = self.slots.get_mut(&fold(name));
         let slot = slot.ok_or_else(|| damaged(format_args!("the part {name:.100} is missing")))?;
@@ -99,8 +134,8 @@ impl Container {
 
     /// A part as XML, standing at its root element.
     pub fn xml(&mut self, name: &str) -> Result<Xml<'_>> {
-        let nesting = self.limits.nesting;
-        Xml::open(self.part(name)?, name, nesting)
+        let (nesting, passes_over_entities) = (self.limits.nesting, self.passes_over_entities);
+        Xml::open_with(self.part(name)?, name, nesting, passes_over_entities)
     }
 
     /// Compares the checksum of every part that has not been read to its end.

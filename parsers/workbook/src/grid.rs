@@ -43,9 +43,12 @@ impl<'t, 'o, 'text> Grid<'t, 'o, 'text> {
 
     /// A stand-in for a value that breaks the format's rules, and a warning that says what it is.
     pub fn put_flagged(&mut self, place: Place, cell: Cell, message: &str) -> Result {
-        let warning = Warning::new(WarningCode::BadCell, message).at_row(place.row).at_column(place.column);
-        self.table.output().warn(warning)?;
+        self.flag(place, message)?;
         self.put(place, cell)
+    }
+
+    pub fn flag(&mut self, place: Place, message: &str) -> Result {
+        self.table.output().warn(Warning::new(WarningCode::BadCell, message).at_row(place.row).at_column(place.column))
     }
 
     pub fn finish(mut self) -> Result {

@@ -1,17 +1,26 @@
 //! The `workbook` parser: spreadsheets, streamed sheet by sheet.
 //!
-//! `detect` tells which kind of workbook a file is, and opens it as a `sheets::Workbook`. A format's own module
-//! (`xlsx`) finds sheets and cells. The rest is common to formats: the zip (`container`) and its parts (`package`,
-//! `xml`), the choice of sheets (`sheets`), what a number stands for (`number_format`, `dates`), and rows (`grid`).
+//! `detect` tells which kind of workbook a file is. A format's own module (`xlsx`, `xlsb`, `xls`, `ods`) finds sheets
+//! and cells. The rest is common to formats: the zip (`container`) and its parts (`package`, `xml`), the OLE file
+//! (`compound`), active content (`survey`, `findings`), the choice of sheets (`sheets`), what a cell stands for
+//! (`context`, `number_format`, `dates`), and rows (`sorter`, `grid`).
 
+mod bytes;
+mod compound;
 mod container;
+mod context;
 mod dates;
 mod detect;
+mod findings;
 mod grid;
 mod number_format;
 mod ods;
 mod package;
 mod sheets;
+mod sorter;
+mod survey;
+mod xls;
+mod xlsb;
 mod xlsx;
 mod xml;
 
@@ -65,7 +74,14 @@ rowgate_sdk::parser!(
             ]
         }
     ],
-    "signatures": [{"offset": 0, "hex": "504b0304"}]
+    "signatures": [
+        {"offset": 0, "hex": "504b0304"},
+        {"offset": 0, "hex": "d0cf11e0a1b11ae1"},
+        {"offset": 0, "hex": "09000400"},
+        {"offset": 0, "hex": "09020600"},
+        {"offset": 0, "hex": "09040600"},
+        {"offset": 0, "hex": "0908"}
+    ]
 }"#
 );
 

@@ -1,11 +1,14 @@
 //! How the parts of an Office package point at each other. Part names are free, so they are found by relationship.
 
-use rowgate_sdk::Result;
+use std::collections::{BTreeMap, BTreeSet};
+
+use rowgate_sdk::{Entry, Result};
 
 use crate::container::{Container, fold};
+use crate::damaged;
 
 pub const ROOT_RELATIONSHIPS: &str = "_rels/.rels";
-pub const CONTENT_TYPES: &str = "[content_types].xml";
+const CONTENT_TYPES: &str = "[content_types].xml";
 
 pub struct Relationship {
     pub id: String,
@@ -13,10 +16,25 @@ pub struct Relationship {
     pub kind: String,
     /// The part that it leads to.
     pub target: String,
+    /// Whether it leads out of the package instead.
+    pub is_external: bool,
 }
 
 /// The relationships from a part to others in the package. The package's own are those of the part `""`.
 pub fn relationships(container: &mut Container, source: &str) -> Result<Vec<Relationship>> {
+    let mut found = all_relationships(container, source)?;
+    found.retain(|relationship| !relationship.is_external);
+    Ok(found)
+}
+
+/// The part whose relationships are held in this one, if any are.
+pub fn source_of(part: &str) -> Option<String> {
+    let (folder, file) = part.strip_suffix(".rels")?.rsplit_once("_rels/")?;
+    let is_in_place = (folder.is_empty() || folder.ends_with('/')) && !file.contains('/');
+    is_in_place.then(|| format!("{folder}{file}"))
+}
+
+pub fn all_relationships(container: &mut Container, source: &str) -> Result<Vec<Relationship>> {
     let (folder, file) = source.rsplit_once('/').unwrap_or(("", source));
     let name = resolve(folder, &format!("_rels/{file}.rels"));
     let mut found = Vec::new();
@@ -27,11 +45,10 @@ pub fn relationships(container: &mut Container, source: &str) -> Result<Vec<Rela
     let root = xml.element();
     while xml.next_child(root)? {
         let [id, kind, target, mode] = xml.attributes(["Id", "Type", "Target", "TargetMode"])?;
-        if let (Some(id), Some(kind), Some(target)) = (id, kind, target)
-            && !mode.is_some_and(|mode| mode.eq_ignore_ascii_case("External"))
-        {
+        if let (Some(id), Some(kind), Some(target)) = (id, kind, target) {
+            let is_external = mode.is_some_and(|mode| mode.eq_ignore_ascii_case("External"));
             let kind = kind.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
-            found.push(Relationship { id: id.into(), kind, target: resolve(folder, &target) });
+            found.push(Relationship { id: id.into(), kind, target: resolve(folder, &target), is_external });
         }
     }
     Ok(found)
@@ -42,27 +59,86 @@ pub fn target_of<'r>(relationships: &'r [Relationship], kind: &str) -> Option<&'
     relationships.iter().find(|relationship| relationship.kind == kind).map(|found| found.target.as_str())
 }
 
-/// A part's content type in lower case, or nothing where the package gives none.
-pub fn content_type(container: &mut Container, part: &str) -> Result<String> {
-    let mut by_extension = String::new();
-    if !container.has(CONTENT_TYPES) {
-        return Ok(by_extension);
-    }
-    let part = fold(part);
-    let own_extension = part.rsplit('.').next();
-    let mut xml = container.xml(CONTENT_TYPES)?;
-    let root = xml.element();
-    while xml.next_child(root)? {
-        let [name, extension, content_type] = xml.attributes(["PartName", "Extension", "ContentType"])?;
-        let content_type = content_type.unwrap_or_default().to_ascii_lowercase();
-        if name.is_some_and(|name| fold(&name) == part) {
-            return Ok(content_type);
+/// Some writers leave out a relationship and rely on the usual name; others name a part that they never wrote.
+pub fn part_of_kind(
+    container: &Container,
+    relationships: &[Relationship],
+    kind: &str,
+    extension: &str,
+) -> Option<String> {
+    let part = target_of(relationships, kind).map_or_else(|| format!("xl/{kind}.{extension}"), Into::into);
+    container.has(&part).then_some(part)
+}
+
+pub struct Sheet {
+    pub entry: Entry,
+    /// Old VBA modules are listed as sheets and have no part.
+    pub part: Option<String>,
+}
+
+/// Finds the part behind each sheet that a workbook lists, by the id of its relationship.
+pub fn sheets(listed: Vec<(Entry, String)>, relationships: &[Relationship]) -> Result<Vec<Sheet>> {
+    let mut targets = BTreeMap::new();
+    for relationship in relationships {
+        let earlier = targets.insert(relationship.id.as_str(), relationship.target.as_str());
+        if earlier.is_some_and(|earlier| earlier != relationship.target) {
+            return Err(damaged("two of its relationships have the same id"));
         }
-        if extension.is_some_and(|extension| Some(fold(&extension).as_str()) == own_extension) {
-            by_extension = content_type;
-        }
     }
-    Ok(by_extension)
+    let (mut sheets, mut names, mut parts) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
+    for (entry, id) in listed {
+        let name = &entry.name;
+        let part = match targets.get(id.as_str()) {
+            Some(part) => Some(part.to_string()),
+            None if entry.hidden && id.is_empty() => None,
+            None => return Err(damaged(format_args!("the sheet \"{name:.60}\" leads to no part"))),
+        };
+        // A part behind many sheets would be unpacked many times, and counted once.
+        if !names.insert(name.clone()) || part.as_deref().is_some_and(|part| !parts.insert(fold(part))) {
+            return Err(damaged(format_args!("the sheet \"{name:.60}\" shares its name or its part with another")));
+        }
+        sheets.push(Sheet { entry, part });
+    }
+    if sheets.is_empty() { Err(damaged("it lists no sheets")) } else { Ok(sheets) }
+}
+
+/// The parts' content types, in lower case. One that the package does not give is empty.
+#[derive(Default)]
+pub struct ContentTypes {
+    by_part: BTreeMap<String, String>,
+    by_extension: BTreeMap<String, String>,
+}
+
+impl ContentTypes {
+    pub fn read(container: &mut Container) -> Result<Self> {
+        let mut types = Self::default();
+        if !container.has(CONTENT_TYPES) {
+            return Ok(types);
+        }
+        let mut xml = container.xml(CONTENT_TYPES)?;
+        let root = xml.element();
+        while xml.next_child(root)? {
+            let [part, extension, content_type] = xml.attributes(["PartName", "Extension", "ContentType"])?;
+            let content_type = content_type.unwrap_or_default().to_ascii_lowercase();
+            if let Some(part) = part {
+                types.by_part.insert(fold(&part), content_type);
+            } else if let Some(extension) = extension {
+                types.by_extension.insert(fold(&extension), content_type);
+            }
+        }
+        Ok(types)
+    }
+
+    pub fn of(&self, part: &str) -> &str {
+        let part = fold(part);
+        let by_extension = || self.by_extension.get(part.rsplit('.').next()?);
+        self.by_part.get(&part).or_else(by_extension).map_or("", String::as_str)
+    }
+
+    /// The type given to this very part, and not to its extension.
+    pub fn stated_for(&self, part: &str) -> &str {
+        self.by_part.get(&fold(part)).map_or("", String::as_str)
+    }
 }
 
 fn resolve(folder: &str, target: &str) -> String {

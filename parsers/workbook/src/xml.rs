@@ -26,6 +26,9 @@ pub struct Xml<'c> {
     /// Whether that tag closed itself, and its end is still to be reported.
     self_closed: bool,
     root_preserves_space: bool,
+    /// Whether entity declarations before the root are noted and not refused, and whether there were any.
+    passes_over_entities: bool,
+    declares_entities: bool,
 }
 
 /// An open element, to ask for the children of.
@@ -44,6 +47,11 @@ enum Step {
 impl<'c> Xml<'c> {
     /// Reads as far as the root element. `part` is the name to use in refusals.
     pub fn open(bytes: impl Read + 'c, part: &str, max_depth: u64) -> Result<Self> {
+        Self::open_with(bytes, part, max_depth, false)
+    }
+
+    /// As [`Self::open`], but may pass over entity declarations. The entities stay unknown, and are never expanded.
+    pub fn open_with(bytes: impl Read + 'c, part: &str, max_depth: u64, passes_over_entities: bool) -> Result<Self> {
         let mut xml = Self {
             reader: Reader::from_reader(BufReader::with_capacity(64 * 1024, as_utf8(bytes)?)),
             buffer: Vec::new(),
@@ -54,12 +62,19 @@ impl<'c> Xml<'c> {
             name_length: 0,
             self_closed: false,
             root_preserves_space: false,
+            passes_over_entities,
+            declares_entities: false,
         };
         if xml.step(None)? != Step::Start {
             return Err(ill_formed(part, "it has no root element"));
         }
+        xml.passes_over_entities = false;
         xml.root_preserves_space = xml.preserves_space()?;
         Ok(xml)
+    }
+
+    pub fn declares_entities(&self) -> bool {
+        self.declares_entities
     }
 
     /// The element that has just started.
@@ -104,6 +119,11 @@ impl<'c> Xml<'c> {
     /// Moves to the next element of this name at any depth inside the ancestor. False at the ancestor's end.
     pub fn next_named(&mut self, ancestor: Element, name: &str) -> Result<bool> {
         self.next_within(ancestor, |xml| xml.name() == name)
+    }
+
+    /// As [`Self::next_named`], for any name that passes the test.
+    pub fn next_where(&mut self, ancestor: Element, is_wanted: impl Fn(&str) -> bool) -> Result<bool> {
+        self.next_within(ancestor, |xml| is_wanted(xml.name()))
     }
 
     /// Appends all the text of the element that has just started, spaces included, and moves to its end.
@@ -162,6 +182,9 @@ impl<'c> Xml<'c> {
                 (Event::GeneralRef(reference), Some(text)) => {
                     let unknown = || ill_formed(&self.part, format_args!("&{:.20}; is unknown", &**reference));
                     text.push(referenced_character(reference).ok_or_else(unknown)?);
+                }
+                (Event::DocType(declarations), _) if self.passes_over_entities => {
+                    self.declares_entities |= declarations.contains("<!ENTITY");
                 }
                 (Event::DocType(declarations), _) if declarations.contains("<!ENTITY") => {
                     return Err(Error::active_content(format_args!(

@@ -11,51 +11,45 @@ mod strings;
 mod styles;
 mod values;
 
-use std::collections::{BTreeMap, BTreeSet};
+use std::collections::BTreeSet;
 
 use rowgate_sdk::{Entry, Result, TableWriter};
 
-use self::cells::Cells;
-use self::strings::SharedStrings;
-use self::values::Context;
+use self::cells::{Cells, StoredCell};
 use crate::container::{Container, fold};
+use crate::context::Context;
 use crate::damaged;
 use crate::dates::Epoch;
 use crate::grid::Grid;
-use crate::package::{self, Relationship};
+use crate::package::{self, Sheet};
 use crate::sheets::Workbook;
+use crate::sorter::{Sorted, Sorter};
 use crate::xml::Xml;
 
 pub struct Xlsx {
     container: Container,
     format: &'static str,
     sheets: Vec<Sheet>,
+    /// The folded names of the parts whose cells must be sorted.
+    unordered: BTreeSet<String>,
     context: Context,
-}
-
-struct Sheet {
-    entry: Entry,
-    /// Old VBA modules are listed as sheets and have no part.
-    part: Option<String>,
 }
 
 impl Xlsx {
     /// `main` is the workbook part, and `content_type` its type.
-    pub fn open(mut container: Container, main: &str, content_type: &str) -> Result<Self> {
+    pub fn open(mut container: Container, main: &str, content_type: &str, unordered: BTreeSet<String>) -> Result<Self> {
         let relationships = package::relationships(&mut container, main)?;
-        let (sheets, epoch) = read_workbook_part(container.xml(main)?, &relationships)?;
-        // Some writers leave out a relationship and rely on the usual name; others name a part that they never wrote.
-        let [strings, styles] = ["sharedstrings", "styles"].map(|kind| {
-            let part = package::target_of(&relationships, kind).map_or_else(|| format!("xl/{kind}.xml"), Into::into);
-            container.has(&part).then_some(part)
-        });
-        let context = Context {
-            strings: strings.map(|part| SharedStrings::read(container.xml(&part)?)).transpose()?.unwrap_or_default(),
-            formats: styles.map(|part| styles::read(container.xml(&part)?)).transpose()?.unwrap_or_default(),
-            epoch,
-        };
+        let (listed, epoch) = read_workbook_part(container.xml(main)?)?;
+        let sheets = package::sheets(listed, &relationships)?;
+        let mut context = Context { epoch, ..Context::default() };
+        if let Some(part) = package::part_of_kind(&container, &relationships, "sharedstrings", "xml") {
+            context.strings = strings::read(container.xml(&part)?)?;
+        }
+        if let Some(part) = package::part_of_kind(&container, &relationships, "styles", "xml") {
+            context.formats = styles::read(container.xml(&part)?)?;
+        }
         let format = if content_type.contains("macroenabled") { "xlsm" } else { "xlsx" };
-        Ok(Self { container, format, sheets, context })
+        Ok(Self { container, format, sheets, unordered, context })
     }
 }
 
@@ -83,8 +77,12 @@ impl Workbook for Xlsx {
         let Some(part) = &self.sheets[index].part else { return Ok(()) };
         let mut cells = Cells::new(self.container.xml(part)?);
         let mut grid = Grid::new(table);
-        while let Some(cell) = cells.next()? {
-            self.context.put(&cell, &mut grid)?;
+        if self.unordered.contains(&fold(part)) {
+            sort_into(cells, &self.context, &mut grid)?;
+        } else {
+            while let Some(cell) = cells.next()? {
+                self.context.put(&cell, &mut grid)?;
+            }
         }
         grid.finish()
     }
@@ -94,15 +92,27 @@ impl Workbook for Xlsx {
     }
 }
 
-fn read_workbook_part(mut xml: Xml, relationships: &[Relationship]) -> Result<(Vec<Sheet>, Epoch)> {
-    let mut targets = BTreeMap::new();
-    for relationship in relationships {
-        let earlier = targets.insert(relationship.id.as_str(), relationship.target.as_str());
-        if earlier.is_some_and(|earlier| earlier != relationship.target) {
-            return Err(damaged("two of its relationships have the same id"));
+fn sort_into<'s>(mut cells: Cells, context: &'s Context, grid: &mut Grid<'_, '_, 's>) -> Result {
+    let mut sorter = Sorter::new();
+    while let Some(cell) = cells.next()? {
+        if !context.is_blank(&cell) {
+            let traits = (cell.kind, cell.style, cell.has_formula, cell.value.is_some());
+            sorter.push(cell.place, traits, cell.value.unwrap_or_default())?;
         }
     }
-    let (mut sheets, mut epoch) = (Vec::new(), Epoch::From1900);
+    for Sorted { place, cell: (kind, style, has_formula, has_value), text, overwrites } in sorter.sorted() {
+        // Programs disagree on which of the two counts.
+        if overwrites {
+            return Err(place.locate(damaged("a cell is repeated with another value")));
+        }
+        context.put(&StoredCell { place, kind, style, has_formula, value: has_value.then_some(text) }, grid)?;
+    }
+    Ok(())
+}
+
+/// Each sheet with the id of its relationship, and the epoch.
+fn read_workbook_part(mut xml: Xml) -> Result<(Vec<(Entry, String)>, Epoch)> {
+    let (mut listed, mut epoch) = (Vec::new(), Epoch::From1900);
     let root = xml.element();
     while xml.next_child(root)? {
         match xml.name() {
@@ -113,32 +123,23 @@ fn read_workbook_part(mut xml: Xml, relationships: &[Relationship]) -> Result<(V
                     epoch = Epoch::From1904;
                 }
             }
-            "sheets" => sheets.extend(read_sheet_list(&mut xml, &targets)?),
+            "sheets" => {
+                let list = xml.element();
+                while xml.next_named(list, "sheet")? {
+                    listed.push(read_listed_sheet(&xml)?);
+                }
+            }
             _ => {}
         }
     }
     xml.finish()?;
-    if sheets.is_empty() { Err(damaged("it lists no sheets")) } else { Ok((sheets, epoch)) }
+    Ok((listed, epoch))
 }
 
-fn read_sheet_list(xml: &mut Xml, targets: &BTreeMap<&str, &str>) -> Result<Vec<Sheet>> {
-    let (mut sheets, mut names, mut parts) = (Vec::new(), BTreeSet::new(), BTreeSet::new());
-    let list = xml.element();
-    while xml.next_named(list, "sheet")? {
-        let [name, state, id] = xml.attributes(["name", "state", "id"])?;
-        let mut name = name.unwrap_or_default().into_owned();
-        strings::unescape(&mut name, 0);
-        let hidden = matches!(state.as_deref(), Some("hidden" | "veryHidden"));
-        let part = match targets.get(id.as_deref().unwrap_or_default()) {
-            Some(part) => Some(part.to_string()),
-            None if hidden && id.is_none_or(|id| id.is_empty()) => None,
-            None => return Err(damaged(format_args!("the sheet \"{name:.60}\" leads to no part"))),
-        };
-        // A part behind many sheets would be unpacked many times, and counted once.
-        if !names.insert(name.clone()) || part.as_deref().is_some_and(|part| !parts.insert(fold(part))) {
-            return Err(damaged(format_args!("the sheet \"{name:.60}\" shares its name or its part with another")));
-        }
-        sheets.push(Sheet { entry: Entry::new(name).hidden(hidden), part });
-    }
-    Ok(sheets)
+fn read_listed_sheet(xml: &Xml) -> Result<(Entry, String)> {
+    let [name, state, id] = xml.attributes(["name", "state", "id"])?;
+    let mut name = name.unwrap_or_default().into_owned();
+    strings::unescape(&mut name, 0);
+    let hidden = matches!(state.as_deref(), Some("hidden" | "veryHidden"));
+    Ok((Entry::new(name).hidden(hidden), id.unwrap_or_default().into_owned()))
 }

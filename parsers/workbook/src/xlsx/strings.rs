@@ -2,32 +2,17 @@
 
 use rowgate_sdk::Result;
 
+use crate::context::SharedStrings;
 use crate::xml::Xml;
 
-/// All the strings end to end, so that each costs one offset and no allocation.
-#[derive(Default)]
-pub struct SharedStrings {
-    text: String,
-    ends: Vec<usize>,
-}
-
-impl SharedStrings {
-    pub fn read(mut xml: Xml) -> Result<Self> {
-        let mut strings = Self::default();
-        let root = xml.element();
-        while xml.next_named(root, "si")? {
-            append_rich_text(&mut xml, &mut strings.text)?;
-            strings.ends.push(strings.text.len());
-        }
-        xml.finish()?;
-        Ok(strings)
+pub fn read(mut xml: Xml) -> Result<SharedStrings> {
+    let mut strings = SharedStrings::default();
+    let root = xml.element();
+    while xml.next_named(root, "si")? {
+        strings.add(|text| append_rich_text(&mut xml, text))?;
     }
-
-    pub fn get(&self, index: usize) -> Option<&str> {
-        let end = *self.ends.get(index)?;
-        let start = index.checked_sub(1).map_or(0, |previous| self.ends[previous]);
-        self.text.get(start..end)
-    }
+    xml.finish()?;
+    Ok(strings)
 }
 
 /// Appends the text of the current `si` or `is` element: its runs, without the phonetic guides beside them.

@@ -3,21 +3,10 @@
 use rowgate_sdk::{Cell, Result};
 
 use super::cells::{Kind, StoredCell};
-use super::strings::SharedStrings;
-use crate::damaged;
-use crate::dates::{self, Epoch};
+use crate::context::{Context, EXACT_INTEGERS};
 use crate::grid::Grid;
-use crate::number_format::{NumberFormat, pad};
-
-/// From here on, a double does not hold every integer.
-const EXACT_INTEGERS: f64 = (1_u64 << 53) as f64;
-
-/// What the workbook's other parts add to a cell.
-pub struct Context {
-    pub strings: SharedStrings,
-    pub formats: Vec<NumberFormat>,
-    pub epoch: Epoch,
-}
+use crate::number_format::NumberFormat;
+use crate::{damaged, dates};
 
 impl Context {
     pub fn is_blank(&self, cell: &StoredCell) -> bool {
@@ -35,7 +24,7 @@ impl Context {
             return if cell.has_formula { grid.put(place, Cell::Uncached) } else { Ok(()) };
         };
         match cell.kind {
-            Kind::Number => self.put_number(cell, value, grid),
+            Kind::Number => self.put_written_number(cell, value, grid),
             Kind::SharedString => match self.shared_string(value) {
                 Some("") => Ok(()),
                 Some(text) => grid.put_shared(place, text),
@@ -49,7 +38,7 @@ impl Context {
                 "0" | "false" | "FALSE" | "False" => grid.put(place, Cell::Bool(false)),
                 _ => put_as_text(cell, value, "is neither true nor false", grid),
             },
-            Kind::IsoDate => match dates::from_iso(value, self.format(cell).unwrap_or(&NumberFormat::Plain)) {
+            Kind::IsoDate => match dates::from_iso(value, self.format(cell.style).unwrap_or(&NumberFormat::Plain)) {
                 Some(moment) => grid.put(place, moment),
                 None => put_as_text(cell, value, "is not a date or time", grid),
             },
@@ -57,42 +46,16 @@ impl Context {
         }
     }
 
-    fn put_number(&self, cell: &StoredCell, value: &str, grid: &mut Grid) -> Result {
-        let place = cell.place;
+    fn put_written_number(&self, cell: &StoredCell, value: &str, grid: &mut Grid) -> Result {
         let Some(number) = value.parse::<f64>().ok().filter(|number| number.is_finite()) else {
             return put_as_text(cell, value, "is not a number", grid);
         };
         let long_integer = if number.abs() < EXACT_INTEGERS { None } else { integer_digits(value) };
-        let plain = long_integer.as_deref().map_or(Cell::Float(number), Cell::Number);
-        match self.format(cell) {
-            Some(NumberFormat::Plain) => grid.put(place, plain),
-            Some(NumberFormat::Padded(pattern)) => match &long_integer {
-                Some(digits) if number > 0.0 => grid.put(place, Cell::String(&pad(pattern, digits))),
-                None if number.fract() == 0.0 && (0.0..EXACT_INTEGERS).contains(&number) => {
-                    grid.put(place, Cell::String(&pad(pattern, &(number as u64).to_string())))
-                }
-                _ => grid.put(place, plain),
-            },
-            Some(format) => match dates::from_serial(number, format, self.epoch) {
-                Some(moment) => grid.put(place, moment),
-                None => {
-                    let message = format!("{value:.40} is formatted as a date, but is none; it was read as a number");
-                    grid.put_flagged(place, plain, &message)
-                }
-            },
-            None => {
-                grid.put_flagged(place, plain, "a cell's style is missing; it was read as a number, but may be a date")
-            }
-        }
+        self.put_number(cell.place, cell.style, number, long_integer.as_deref(), grid)
     }
 
     fn shared_string(&self, index: &str) -> Option<&str> {
         self.strings.get(index.parse().ok()?)
-    }
-
-    fn format(&self, cell: &StoredCell) -> Option<&NumberFormat> {
-        // A workbook without styles still has the default one.
-        self.formats.get(cell.style).or((cell.style == 0).then_some(&NumberFormat::Plain))
     }
 }
 
