@@ -23,7 +23,11 @@ rowgate_sdk::parser!(
         {"offset": 0, "hex": "1f8b"},
         {"offset": 0, "hex": "28b52ffd"}, {"offset": 1, "hex": "2a4d18"},
         {"offset": 0, "hex": "504b0304"}, {"offset": 0, "hex": "504b0506"}, {"offset": 0, "hex": "504b0708"}
-    ]
+    ],
+    "options": [{
+        "name": "zip_entries",
+        "help": "visible (the default), or all: also list dot files and __MACOSX files, and open a zip that is really a document"
+    }]
 }"#
 );
 

@@ -49,10 +49,14 @@ pub fn promise(name: &str) -> Promise {
     }
 }
 
-/// Folders, and what archivers and file managers add unasked.
-pub fn is_clutter(name: &str) -> bool {
+pub fn is_folder(name: &str) -> bool {
+    name.ends_with(['/', '\\'])
+}
+
+/// What archivers and file managers add unasked.
+pub fn is_hidden(name: &str) -> bool {
     let is_hidden = |part: &str| part == "__MACOSX" || part.starts_with('.') && part != "." && part != "..";
-    name.ends_with(['/', '\\']) || name.split(['/', '\\']).any(is_hidden)
+    name.split(['/', '\\']).any(is_hidden)
 }
 
 /// What the zip really is, if it is a document or a program. `mimetype` is the start of the entry of that name.

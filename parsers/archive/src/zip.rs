@@ -23,26 +23,49 @@ struct Member {
     index: usize,
     name: String,
     size: u64,
+    is_hidden: bool,
+}
+
+/// The `zip_entries` option.
+#[derive(Clone, Copy, PartialEq)]
+enum Listing {
+    Visible,
+    All,
+}
+
+impl Listing {
+    fn wanted(options: &Options) -> Result<Self> {
+        match options.parser.get("zip_entries").map(String::as_str) {
+            None | Some("visible") => Ok(Self::Visible),
+            Some("all") => Ok(Self::All),
+            Some(other) => Err(Error::bad_option(format_args!(
+                "`parser.zip_entries` cannot be \"{other:.40}\"; set it to visible or all"
+            ))),
+        }
+    }
 }
 
 pub fn unpack(input: Input, options: &Options, output: &mut Output) -> Result {
+    let listing = Listing::wanted(options)?;
     let mut archive = ZipArchive::new(BufReader::with_capacity(READ_BYTES, input)).map_err(|_| {
         damaged("zip", "its directory is missing or unreadable, as when a file is cut off or split into parts")
     })?;
     if archive.len() as u64 > options.limits.entries {
         return Err(Error::limit(Limit::Entries, format_args!("the zip has {} entries", archive.len())));
     }
-    let members = members(&archive)?;
+    let members = members(&archive, listing)?;
     refuse_ambiguity(&mut archive, &members)?;
-    refuse_disguise(&mut archive, &members)?;
+    if listing == Listing::Visible {
+        refuse_disguise(&mut archive, &members)?;
+    }
     if members.is_empty() {
         return Err(Error::empty("the zip holds no files, apart from folders, links and hidden files"));
     }
-    let entries: Vec<_> = members.iter().map(|member| Entry::new(&member.name)).collect();
+    let entries: Vec<_> = members.iter().map(|member| Entry::new(&member.name).hidden(member.is_hidden)).collect();
     output.list_members(&entries)?;
     let chosen = match options.member_wanted(&entries)? {
         Some(chosen) => chosen,
-        None => choose(&members, output)?,
+        None => choose(&members, listing, output)?,
     };
     let member = &members[chosen];
     refuse_unreadable(&archive, member, options)?;
@@ -58,7 +81,7 @@ pub fn unpack(input: Input, options: &Options, output: &mut Output) -> Result {
     unpacked.finish()
 }
 
-fn members(archive: &Archive) -> Result<Vec<Member>> {
+fn members(archive: &Archive, listing: Listing) -> Result<Vec<Member>> {
     let mut members = Vec::new();
     for index in 0..archive.len() {
         let entry = archive.by_index_data(index).map_err(unreadable_entry)?;
@@ -67,8 +90,9 @@ fn members(archive: &Archive) -> Result<Vec<Member>> {
             Ok(name) => name.into(),
             Err(_) => entry.name().unwrap_or_else(|_| String::from_utf8_lossy(entry.name_raw())).into_owned(),
         };
-        if !names::is_clutter(&name) && !entry.is_symlink() {
-            members.push(Member { index, name, size: entry.size() });
+        let is_hidden = names::is_hidden(&name);
+        if !names::is_folder(&name) && !entry.is_symlink() && (!is_hidden || listing == Listing::All) {
+            members.push(Member { index, name, size: entry.size(), is_hidden });
         }
     }
     Ok(members)
@@ -101,11 +125,12 @@ fn refuse_disguise(archive: &mut Archive, members: &[Member]) -> Result {
 }
 
 /// The first of the likeliest members that have data.
-fn choose(members: &[Member], output: &mut Output) -> Result<usize> {
+fn choose(members: &[Member], listing: Listing, output: &mut Output) -> Result<usize> {
     let with_data = || members.iter().enumerate().filter(|(_, member)| member.size > 0);
-    let (chosen, member) = with_data()
-        .min_by_key(|(_, member)| names::promise(&member.name))
-        .ok_or_else(|| Error::empty("every file in the zip is empty"))?;
+    let likeliest = with_data().min_by_key(|(_, member)| (member.is_hidden, names::promise(&member.name)));
+    let Some((chosen, member)) = likeliest else {
+        return if listing == Listing::All { Ok(0) } else { Err(Error::empty("every file in the zip is empty")) };
+    };
     let count = with_data().count();
     if count > 1 {
         let message =
@@ -116,7 +141,7 @@ fn choose(members: &[Member], output: &mut Output) -> Result<usize> {
 }
 
 fn refuse_unreadable(archive: &Archive, member: &Member, options: &Options) -> Result {
-    let Member { index, name, size } = member;
+    let Member { index, name, size, .. } = member;
     let entry = archive.by_index_data(*index).map_err(unreadable_entry)?;
     if entry.encrypted() {
         return Err(Error::encrypted(format_args!("\"{name:.100}\" in the zip needs a password; zip it without one")));
