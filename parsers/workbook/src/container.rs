@@ -8,7 +8,7 @@ use std::fmt::Display;
 use std::io::{self, BufReader, Read};
 
 use rowgate_sdk::{Error, Input, Limit, Limits, Result};
-use zip::read::{ZipFile, ZipFileEntry};
+use zip::read::ZipFileEntry;
 use zip::result::ZipError;
 use zip::{CompressionMethod, ZipArchive};
 
@@ -17,6 +17,9 @@ use crate::damaged;
 use crate::xml::Xml;
 
 type Source = BufReader<Input>;
+
+/// How many unpacked bytes may be kept in memory, to save unpacking them twice.
+const MOST_KEPT: u64 = 64 << 20;
 
 /// A zip whose directory has been read, but not yet held to any rule: it may be another parser's to read.
 pub struct Directory(ZipArchive<Source>, Input);
@@ -61,7 +64,7 @@ impl Directory {
             }
             // zip fails a read that passes the declared size, so the sum is a true bound.
             unpacked = unpacked.saturating_add(entry.size());
-            if slots.insert(name.clone(), Slot { index, verified: false }).is_some() {
+            if slots.insert(name.clone(), Slot { index, verified: false, kept: None }).is_some() {
                 return Err(damaged(format_args!("two of its parts have the same name, {name:.100}")));
             }
         }
@@ -76,7 +79,7 @@ impl Directory {
                 return Err(damaged(format_args!("its zip describes the part {name:.100} in two different ways")));
             }
         }
-        Ok(Container { archive, slots, limits, passes_over_entities: false })
+        Ok(Container { archive, slots, limits, passes_over_entities: false, room_to_keep: MOST_KEPT })
     }
 }
 
@@ -102,12 +105,14 @@ pub struct Container {
     slots: BTreeMap<String, Slot>,
     limits: Limits,
     passes_over_entities: bool,
+    room_to_keep: u64,
 }
 
 struct Slot {
     index: usize,
     /// Whether the part has been read to its end, which is where its checksum is compared.
     verified: bool,
+    kept: Option<Vec<u8>>,
 }
 
 impl Container {
@@ -128,8 +133,25 @@ impl Container {
     pub fn part(&mut self, name: &str) -> Result<Part<'_>> {
         let slot = self.slots.get_mut(&fold(name));
         let slot = slot.ok_or_else(|| damaged(format_args!("the part {name:.100} is missing")))?;
-        let file = self.archive.by_index(slot.index).map_err(|error| unreadable_part(name, error))?;
+        let file: Box<dyn Read> = match &slot.kept {
+            Some(bytes) => Box::new(&bytes[..]),
+            None => Box::new(self.archive.by_index(slot.index).map_err(|error| unreadable_part(name, error))?),
+        };
         Ok(Part { file, name: name.into(), verified: &mut slot.verified })
+    }
+
+    /// Unpacks, checks and keeps a part that will be read more than once, if there is room for it.
+    pub fn keep(&mut self, name: &str) -> Result {
+        let Some(slot) = self.slots.get(&fold(name)) else { return Ok(()) };
+        let size = self.archive.by_index_data(slot.index).map_err(unreadable_entry)?.size();
+        let mut bytes = Vec::new();
+        if size > self.room_to_keep || bytes.try_reserve_exact(size as usize).is_err() {
+            return Ok(());
+        }
+        self.room_to_keep -= size;
+        self.part(name)?.read_to_end(&mut bytes)?;
+        self.slots.entry(fold(name)).and_modify(|slot| slot.kept = Some(bytes));
+        Ok(())
     }
 
     /// A part as XML, standing at its root element.
@@ -150,7 +172,7 @@ impl Container {
 
 /// One part's unpacked bytes. Its I/O errors wrap a refusal that names it.
 pub struct Part<'c> {
-    file: ZipFile<'c, Source>,
+    file: Box<dyn Read + 'c>,
     name: String,
     verified: &'c mut bool,
 }

@@ -66,6 +66,7 @@ impl Context {
     }
 
     /// `long_integer` is the number's digits, where the file has more of them than a double does.
+    #[inline(always)]
     pub fn put_number(
         &self,
         place: Place,

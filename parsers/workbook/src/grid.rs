@@ -28,6 +28,7 @@ impl<'t, 'o, 'text> Grid<'t, 'o, 'text> {
         Self { table: table.lender(), last: Place::default() }
     }
 
+    #[inline(always)]
     pub fn put(&mut self, place: Place, cell: Cell) -> Result {
         self.move_to(place)?;
         self.table.push(cell);
@@ -35,6 +36,7 @@ impl<'t, 'o, 'text> Grid<'t, 'o, 'text> {
     }
 
     /// Text that is not copied, so that one long string in many cells costs its length once.
+    #[inline(always)]
     pub fn put_shared(&mut self, place: Place, text: &'text str) -> Result {
         self.move_to(place)?;
         self.table.lend(Text::String, text.as_bytes());
@@ -56,6 +58,7 @@ impl<'t, 'o, 'text> Grid<'t, 'o, 'text> {
         self.table.finish()
     }
 
+    #[inline(always)]
     fn move_to(&mut self, place: Place) -> Result {
         // Earlier rows have been sent, and programs disagree on which of two values for one cell counts.
         if place <= self.last {

@@ -2,7 +2,7 @@
 
 use std::borrow::Cow;
 use std::fmt::Display;
-use std::io::{BufReader, Read};
+use std::io::{BufRead, BufReader, Read};
 
 use quick_xml::encoding::DecodingReader;
 use quick_xml::escape::resolve_xml_entity;
@@ -23,6 +23,7 @@ pub struct Xml<'c> {
     /// The latest start tag, from its local name on.
     tag: String,
     name_length: usize,
+    has_prefix: bool,
     /// Whether that tag closed itself, and its end is still to be reported.
     self_closed: bool,
     root_preserves_space: bool,
@@ -46,11 +47,7 @@ enum Step {
 
 impl<'c> Xml<'c> {
     /// Reads as far as the root element. `part` is the name to use in refusals.
-    pub fn open(bytes: impl Read + 'c, part: &str, max_depth: u64) -> Result<Self> {
-        Self::open_with(bytes, part, max_depth, false)
-    }
-
-    /// As [`Self::open`], but may pass over entity declarations. The entities stay unknown, and are never expanded.
+    /// Entities whose declarations are passed over stay unknown, and are never expanded.
     pub fn open_with(bytes: impl Read + 'c, part: &str, max_depth: u64, passes_over_entities: bool) -> Result<Self> {
         let mut xml = Self {
             reader: Reader::from_reader(BufReader::with_capacity(64 * 1024, as_utf8(bytes)?)),
@@ -60,6 +57,7 @@ impl<'c> Xml<'c> {
             max_depth,
             tag: String::new(),
             name_length: 0,
+            has_prefix: false,
             self_closed: false,
             root_preserves_space: false,
             passes_over_entities,
@@ -84,6 +82,26 @@ impl<'c> Xml<'c> {
 
     pub fn name(&self) -> &str {
         &self.tag[..self.name_length]
+    }
+
+    pub fn has_prefix(&self) -> bool {
+        self.has_prefix
+    }
+
+    pub fn root_preserves_space(&self) -> bool {
+        self.root_preserves_space
+    }
+
+    /// The unread bytes at hand, for a caller that parses some of the parent's children itself. There are none unless
+    /// the walk stands between those children, and `levels` more elements may be opened.
+    pub fn unread(&self, parent: Element, levels: u64) -> &[u8] {
+        let is_between = self.depth == parent.depth && !self.self_closed;
+        if is_between && self.depth + levels <= self.max_depth { self.reader.get_ref().buffer() } else { &[] }
+    }
+
+    /// Passes over [unread](Self::unread) bytes. They must be sound XML that leaves the same names open.
+    pub fn skip(&mut self, count: usize) {
+        self.reader.stream().consume(count);
     }
 
     /// The values of the named attributes, on the element that has just started.
@@ -169,6 +187,7 @@ impl<'c> Xml<'c> {
                     self.tag.clear();
                     self.tag.push_str(tag.local_name().into_inner());
                     self.name_length = self.tag.len();
+                    self.has_prefix = tag.name().into_inner().len() > self.name_length;
                     self.tag.push_str(tag.attributes_raw());
                     return Ok(Step::Start);
                 }

@@ -117,6 +117,7 @@ impl Survey {
             }
             "worksheet" | "workbook" => {
                 drop(xml);
+                container.keep(part)?;
                 let hints = skim::skim(container.part(part)?)?;
                 self.unordered.extend(hints.seems_unordered.then(|| part.to_owned()));
                 if hints.may_have_dde && formulas::has_dde(container.xml(part)?).unwrap_or(false) {

@@ -2,9 +2,12 @@
 
 use rowgate_sdk::Result;
 
+use super::quick::{self, QuickCell, QuickValue};
+use super::quick_bytes::Bytes;
 use super::strings::{append_escaped, append_rich_text};
+use crate::context::Context;
 use crate::damaged;
-use crate::grid::Place;
+use crate::grid::{Grid, Place};
 use crate::xml::{Element, Xml};
 
 pub struct StoredCell<'a> {
@@ -34,12 +37,56 @@ pub struct Cells<'c> {
     open: Vec<Element>,
     /// The latest row and cell, which those that do not state their place follow.
     place: Place,
+    row_has_prefix: bool,
     value: String,
 }
 
 impl<'c> Cells<'c> {
     pub fn new(xml: Xml<'c>) -> Self {
-        Self { open: vec![xml.element()], xml, place: Place::default(), value: String::new() }
+        Self { open: vec![xml.element()], xml, place: Place::default(), row_has_prefix: false, value: String::new() }
+    }
+
+    /// Adds every cell to the grid.
+    pub fn put_all<'s>(mut self, context: &'s Context, grid: &mut Grid<'_, '_, 's>) -> Result {
+        while let Some(cell) = self.next()? {
+            context.put(&cell, grid)?;
+            self.put_usual(context, grid)?;
+        }
+        Ok(())
+    }
+
+    /// Adds the cells that follow for as long as [`quick`] can read them.
+    fn put_usual<'s>(&mut self, context: &'s Context, grid: &mut Grid<'_, '_, 's>) -> Result {
+        /// `c`, `is` and `t`.
+        const LEVELS: u64 = 3;
+        let ([_, _, row], false) = (&self.open[..], self.row_has_prefix) else { return Ok(()) };
+        let (block, preserves_space) = (self.xml.unread(*row, LEVELS), self.xml.root_preserves_space());
+        let (mut unread, mut last) = (Bytes(block), self.place);
+        loop {
+            let mut bytes = unread;
+            if bytes.starts_with(b"</") {
+                let Some(row) = quick::next_row(&mut bytes) else { break };
+                (unread, last) = (bytes, Place { row, column: 0 });
+                continue;
+            }
+            let Some(cell) = quick::cell(&mut bytes, last, preserves_space, &mut self.value) else { break };
+            let QuickCell { place, kind, style, has_formula, value } = cell;
+            let stored = |value| StoredCell { place, kind, style, has_formula, value };
+            match value {
+                QuickValue::Number(number) => context.put_number(place, style, number, None, grid)?,
+                QuickValue::Shared(index) => match context.strings.get(index) {
+                    Some("") => {}
+                    Some(text) => grid.put_shared(place, text)?,
+                    None => break,
+                },
+                QuickValue::Written => context.put(&stored(Some(&self.value)), grid)?,
+                QuickValue::None => context.put(&stored(None), grid)?,
+            }
+            (unread, last) = (bytes, place);
+        }
+        self.place = last;
+        self.xml.skip(block.len() - unread.0.len());
+        Ok(())
     }
 
     /// The next cell. By the time that there is none, the whole part has been read and its checksum compared.
@@ -68,6 +115,7 @@ impl<'c> Cells<'c> {
             [None] => self.place.row.checked_add(1),
         };
         self.place = Place { row: row.ok_or_else(|| damaged("a row has an impossible number"))?, column: 0 };
+        self.row_has_prefix = self.xml.has_prefix();
         self.open.push(self.xml.element());
         Ok(())
     }

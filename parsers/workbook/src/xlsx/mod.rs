@@ -7,6 +7,8 @@
 //! sheets.
 
 mod cells;
+mod quick;
+pub mod quick_bytes;
 mod strings;
 mod styles;
 mod values;
@@ -75,14 +77,12 @@ impl Workbook for Xlsx {
 
     fn read_sheet(&mut self, index: usize, table: &mut TableWriter) -> Result {
         let Some(part) = &self.sheets[index].part else { return Ok(()) };
-        let mut cells = Cells::new(self.container.xml(part)?);
+        let cells = Cells::new(self.container.xml(part)?);
         let mut grid = Grid::new(table);
         if self.unordered.contains(&fold(part)) {
             sort_into(cells, &self.context, &mut grid)?;
         } else {
-            while let Some(cell) = cells.next()? {
-                self.context.put(&cell, &mut grid)?;
-            }
+            cells.put_all(&self.context, &mut grid)?;
         }
         grid.finish()
     }

@@ -2,17 +2,39 @@
 
 use rowgate_sdk::Result;
 
+use super::quick;
+use super::quick_bytes::Bytes;
 use crate::context::SharedStrings;
-use crate::xml::Xml;
+use crate::xml::{Element, Xml};
 
 pub fn read(mut xml: Xml) -> Result<SharedStrings> {
     let mut strings = SharedStrings::default();
-    let root = xml.element();
+    let (root, mut scratch) = (xml.element(), String::new());
     while xml.next_named(root, "si")? {
         strings.add(|text| append_rich_text(&mut xml, text))?;
+        add_usual(&mut xml, root, &mut strings, &mut scratch)?;
     }
     xml.finish()?;
     Ok(strings)
+}
+
+/// Adds the strings that follow for as long as [`quick`] can read them.
+fn add_usual(xml: &mut Xml, root: Element, strings: &mut SharedStrings, scratch: &mut String) -> Result {
+    /// `si` and `t`.
+    const LEVELS: u64 = 2;
+    let block = xml.unread(root, LEVELS);
+    let (mut bytes, mut used) = (Bytes(block), 0);
+    scratch.clear();
+    while quick::shared_string(&mut bytes, xml.root_preserves_space(), scratch).is_some() {
+        strings.add(|text| {
+            text.push_str(scratch);
+            Ok(())
+        })?;
+        scratch.clear();
+        used = block.len() - bytes.0.len();
+    }
+    xml.skip(used);
+    Ok(())
 }
 
 /// Appends the text of the current `si` or `is` element: its runs, without the phonetic guides beside them.
