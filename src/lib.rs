@@ -8,6 +8,7 @@ pub mod calendar;
 pub mod catalog;
 pub mod cli;
 pub mod config;
+pub mod fuzz;
 pub mod http;
 pub mod intake;
 pub mod json_text;

@@ -9,7 +9,7 @@ use crate::warning::Warnings;
 /// Guesses, spelt as the options that give the same rows.
 pub type ReadAs = Map<String, Value>;
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct Report {
     pub file: FileFacts,
     pub parser: ParserFacts,
@@ -32,7 +32,7 @@ impl Report {
     }
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct FileFacts {
     pub name: Option<String>,
     /// The format that the rows were read from, inside any archives.
@@ -41,7 +41,7 @@ pub struct FileFacts {
     pub sha256: String,
 }
 
-#[derive(Debug, Clone, Serialize)]
+#[derive(Debug, Clone, Default, Serialize)]
 pub struct ParserFacts {
     pub name: String,
     pub version: String,

@@ -1,11 +1,13 @@
 //! The parsers in force, and the formats that they read.
 
 mod manifest;
+mod rules;
 mod sources;
 
 use serde::{Deserialize, Serialize};
 
 pub use self::manifest::{Family, Format, Manifest};
+pub use self::rules::Rule;
 pub use self::sources::{Source, gather};
 use crate::report::ParserFacts;
 use crate::text::hex;
@@ -21,6 +23,8 @@ pub struct Parser {
     pub sha256: [u8; 32],
     /// The file that an added parser came from; `None` for a built-in.
     pub origin: Option<String>,
+    /// The built-in whose place it takes.
+    pub replaces: Option<String>,
 }
 
 impl Catalog {

@@ -2,15 +2,22 @@
 
 use std::borrow::Cow;
 use std::fs::File;
-use std::io::Read;
-use std::path::Path;
+use std::io::{self, Read};
+use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
-use super::{Manifest, Parser};
-use crate::text::tame;
+use super::{Manifest, Parser, Rule};
+use crate::text::{hex, quoted, tame};
 
-const BUILT_IN: &[&[u8]] = &[include_bytes!("../../builtin/csv.wasm"), include_bytes!("../../builtin/workbook.wasm")];
+const BUILT_IN: &[&[u8]] = &[
+    include_bytes!("../../builtin/csv.wasm"),
+    include_bytes!("../../builtin/workbook.wasm"),
+    include_bytes!("../../builtin/json.wasm"),
+    include_bytes!("../../builtin/markup.wasm"),
+    include_bytes!("../../builtin/columnar.wasm"),
+    include_bytes!("../../builtin/archive.wasm"),
+];
 
 const MAX_MODULE_BYTES: u64 = 64 << 20;
 
@@ -20,62 +27,107 @@ pub struct Source {
 }
 
 /// The built-in modules, then each `*.wasm` in `folder` by name.
-pub fn gather(folder: Option<&Path>) -> Result<Vec<Source>, String> {
+pub fn gather(folder: Option<&Path>, rules: &[Rule]) -> Result<Vec<Source>, String> {
     let mut sources =
         BUILT_IN.iter().map(|wasm| Source::new(Cow::Borrowed(wasm), None)).collect::<Result<Vec<_>, _>>()?;
-    let Some(folder) = folder else { return Ok(sources) };
-    let listing = std::fs::read_dir(folder).and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
-    let mut paths: Vec<std::path::PathBuf> =
-        listing.map_err(|error| format!("cannot read the parsers in {}: {error}", folder.display()))?;
-    paths.retain(|path| path.extension().is_some_and(|extension| extension == "wasm"));
-    paths.sort();
+    let paths = folder.map_or(Ok(Vec::new()), modules_in)?;
+    if let Some(rule) = rules.iter().find(|rule| !paths.iter().any(|path| path.ends_with(&rule.file))) {
+        return Err(format!(
+            "the config names the parser {}, which is not in the --parsers folder",
+            quoted(&rule.file)
+        ));
+    }
+    for replaced in rules.iter().filter_map(|rule| rule.replaces.as_ref()) {
+        let index = sources.iter().position(|source| source.parser.manifest.name == *replaced);
+        sources.remove(index.ok_or_else(|| format!("there is no built-in parser {} to replace", quoted(replaced)))?);
+    }
     for path in paths {
-        let origin = tame(&path.to_string_lossy(), 1000);
-        let added = Source::read(&path, &origin).and_then(|source| {
-            sources.iter().try_for_each(|known| source.check_against(&known.parser)).map(|()| source)
-        });
-        sources.push(added.map_err(|flaw| format!("cannot load {origin}: {flaw}"))?);
+        let rule = rules.iter().find(|rule| path.ends_with(&rule.file)).cloned().unwrap_or_default();
+        let mut source = Source::read(&path)?;
+        source.parser.replaces.clone_from(&rule.replaces);
+        source
+            .check_pin(&rule, rules.iter().any(|rule| rule.sha256.is_some()))
+            .and_then(|()| sources.iter().try_for_each(|known| source.check_against(&known.parser, &rule)))
+            .map_err(|flaw| source.cannot_load(&flaw))?;
+        sources.push(source);
     }
     Ok(sources)
 }
 
+fn modules_in(folder: &Path) -> Result<Vec<PathBuf>, String> {
+    let listing: io::Result<Vec<_>> =
+        folder.read_dir().and_then(|entries| entries.map(|entry| Ok(entry?.path())).collect());
+    let mut paths = listing.map_err(|error| format!("cannot read the parsers in {}: {error}", folder.display()))?;
+    paths.retain(|path| path.extension().is_some_and(|extension| extension == "wasm"));
+    paths.sort();
+    Ok(paths)
+}
+
 impl Source {
     fn new(wasm: Cow<'static, [u8]>, origin: Option<String>) -> Result<Self, String> {
-        let parser = Parser { manifest: Manifest::of_module(&wasm)?, sha256: Sha256::digest(&wasm).into(), origin };
-        Ok(Self { parser, wasm })
+        let (manifest, sha256) = (Manifest::of_module(&wasm)?, Sha256::digest(&wasm).into());
+        Ok(Self { parser: Parser { manifest, sha256, origin, replaces: None }, wasm })
     }
 
-    fn read(path: &Path, origin: &str) -> Result<Self, String> {
-        let mut wasm = Vec::new();
-        File::open(path)
-            .and_then(|file| file.take(MAX_MODULE_BYTES + 1).read_to_end(&mut wasm))
-            .map_err(|error| error.to_string())?;
-        if wasm.len() as u64 > MAX_MODULE_BYTES {
-            return Err(format!("it is over {} MiB", MAX_MODULE_BYTES >> 20));
-        }
-        Self::new(wasm.into(), Some(origin.into()))
+    pub fn read(path: &Path) -> Result<Self, String> {
+        let (origin, mut wasm) = (tame(&path.to_string_lossy(), 1000), Vec::new());
+        let source = match path.metadata() {
+            // Opening a pipe would wait for ever.
+            Ok(found) if !found.is_file() => Err("it is not a file".into()),
+            _ => match File::open(path).and_then(|file| file.take(MAX_MODULE_BYTES + 1).read_to_end(&mut wasm)) {
+                Ok(bytes) if bytes as u64 > MAX_MODULE_BYTES => {
+                    Err(format!("it is over {} MiB", MAX_MODULE_BYTES >> 20))
+                }
+                Ok(_) => Self::new(wasm.into(), Some(origin.clone())),
+                Err(error) => Err(error.to_string()),
+            },
+        };
+        source.map_err(|flaw| format!("cannot load {origin}: {flaw}"))
     }
 
-    /// An added module may not take over another's name, or files that a built-in reads.
-    fn check_against(&self, known: &Parser) -> Result<(), String> {
-        let (ours, theirs) = (&self.parser.manifest, &known.manifest);
-        if ours.name == theirs.name {
-            return Err(format!("there is already a parser named {}; rename it", ours.name));
-        }
-        if let Some(format) = ours.formats.iter().find(|format| theirs.format(&format.name).is_some()) {
-            return Err(format!("the {} parser already reads a format named {}; rename it", theirs.name, format.name));
-        }
-        let shared = ours.signatures.iter().find(|ours| theirs.signatures.iter().any(|theirs| ours.overlaps(theirs)));
-        match shared {
-            Some(signature) if known.origin.is_none() => {
-                Err(format!("its signature {} is also the built-in {} parser's", signature.hex, theirs.name))
+    fn check_pin(&self, rule: &Rule, any_is_pinned: bool) -> Result<(), String> {
+        let found = hex(&self.parser.sha256);
+        match &rule.sha256 {
+            Some(pinned) if !pinned.eq_ignore_ascii_case(&found) => {
+                Err(format!("its sha256 is {found}, not the one that the config pins"))
+            }
+            None if any_is_pinned => {
+                Err(format!("the config pins other modules, so it must pin this one too; its sha256 is {found}"))
             }
             _ => Ok(()),
         }
     }
 
-    /// How to name this module in a message.
-    pub fn title(&self) -> String {
-        self.parser.origin.clone().unwrap_or_else(|| format!("the built-in {} parser", self.parser.manifest.name))
+    /// An added module may not take over another's name, or files that a built-in reads.
+    fn check_against(&self, known: &Parser, rule: &Rule) -> Result<(), String> {
+        let (ours, theirs) = (&self.parser.manifest, &known.manifest);
+        let remedy = match known.origin {
+            None => {
+                format!("rename it, or give it a [[parser]] entry in the config with replaces = \"{}\"", theirs.name)
+            }
+            Some(_) => "rename it".into(),
+        };
+        if ours.name == theirs.name {
+            return Err(format!("there is already a parser named {}; {remedy}", ours.name));
+        }
+        if let Some(format) = ours.formats.iter().find(|format| theirs.format(&format.name).is_some()) {
+            return Err(format!("the {} parser already reads a format named {}; {remedy}", theirs.name, format.name));
+        }
+        let shared = ours.signatures.iter().find(|ours| theirs.signatures.iter().any(|theirs| ours.overlaps(theirs)));
+        match shared {
+            Some(signature) if known.origin.is_none() && !rule.shares_signature && rule.replaces.is_none() => {
+                Err(format!(
+                    "its signature {} is also the built-in {} parser's; to allow that, give it a [[parser]] entry in the config with shares_signature = true",
+                    signature.hex, theirs.name
+                ))
+            }
+            _ => Ok(()),
+        }
+    }
+
+    pub fn cannot_load(&self, flaw: &str) -> String {
+        let title =
+            self.parser.origin.clone().unwrap_or_else(|| format!("the built-in {} parser", self.parser.manifest.name));
+        format!("cannot load {title}: {}", tame(flaw, 600))
     }
 }

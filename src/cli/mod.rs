@@ -3,6 +3,7 @@
 mod arguments;
 mod destination;
 mod ingest;
+mod parser;
 mod probe;
 mod serve;
 mod terminal;
@@ -19,6 +20,8 @@ use crate::worker::launcher;
 enum Failure {
     Usage(String),
     Problem(Problem),
+    /// A module did not pass its check, or the fuzzer found something.
+    Faulty(String),
 }
 
 impl Failure {
@@ -28,6 +31,7 @@ impl Failure {
 
     fn status(&self) -> u8 {
         match self {
+            Self::Faulty(_) => 1,
             Self::Usage(_) => 2,
             Self::Problem(problem) => match problem.code {
                 Code::BadRequest => 2,
@@ -57,7 +61,7 @@ fn command() -> Command {
         .subcommand_required(true)
         .arg_required_else_help(true)
         .arg(arguments::config_file())
-        .subcommands([ingest::command(), serve::command(), probe::command()])
+        .subcommands([ingest::command(), serve::command(), parser::command(), probe::command()])
 }
 
 pub fn main() -> ExitCode {
@@ -68,6 +72,7 @@ pub fn main() -> ExitCode {
     let ran = match matches.subcommand() {
         Some(("ingest", matches)) => ingest::run(matches),
         Some(("serve", matches)) => serve::run(matches),
+        Some(("parser", matches)) => parser::run(matches),
         Some((probe::NAME, matches)) => probe::run(matches),
         _ => unreachable!("clap requires one of the commands"),
     };
@@ -75,7 +80,7 @@ pub fn main() -> ExitCode {
     match &failure {
         Failure::Problem(problem) if failure.status() == 1 => terminal::say("refused", problem),
         Failure::Problem(problem) => terminal::say("error", &problem.detail),
-        Failure::Usage(message) => terminal::say("error", message),
+        Failure::Usage(message) | Failure::Faulty(message) => terminal::say("error", message),
     }
     ExitCode::from(failure.status())
 }

@@ -1,11 +1,13 @@
 //! `rowgate serve`.
 
 use std::io;
+use std::path::PathBuf;
+use std::sync::Arc;
 
 use clap::{ArgMatches, Command};
 use tokio::io::AsyncReadExt;
 use tokio::net::{TcpListener, UnixStream};
-use tokio::signal::unix::{SignalKind, signal};
+use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::{Failure, arguments};
 use crate::config::{Config, Group};
@@ -32,7 +34,7 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
         Failure::usage(format_args!("cannot hold uploads in {}: {error}; set --temp-dir", config.temp_dir.display()))
     })?;
     raise_descriptor_limit();
-    let workers = Workers::start(&Setup { load_all: true, ..Setup::new(&config) })?;
+    let workers = Workers::start(&Setup { load_all: true, keeps_spares: true, ..Setup::new(&config) })?;
     let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false);
     if config.json_log {
         log.json().flatten_event(true).init()
@@ -48,6 +50,7 @@ async fn serve(config: Config, workers: Workers) -> Result<(), Failure> {
     lifeline.set_nonblocking(true)?;
     let mut lifeline = UnixStream::from_std(lifeline)?;
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
+    let hang_up = signal(SignalKind::hangup())?;
     let listener = TcpListener::bind(config.listen).await.map_err(|error| {
         Problem::internal(format_args!("cannot listen on {}: {error}; choose another with --listen", config.listen))
     })?;
@@ -65,9 +68,26 @@ async fn serve(config: Config, workers: Workers) -> Result<(), Failure> {
         }
         tracing::info!("stopping once the requests under way have been answered");
     };
+    let workers = Arc::new(workers);
+    tokio::spawn(reload_on(hang_up, workers.clone(), config.file.clone()));
     tokio::select! {
         () = http::serve(listener, Service::new(config, workers), stop) => Ok(()),
         _ = lifeline.read_u8() => Err(Problem::internal("the launcher died, so no worker can be started").into()),
+    }
+}
+
+/// Reads the parsers' folder, and the config file's `[[parser]]` entries, again at each signal.
+async fn reload_on(mut signal: Signal, workers: Arc<Workers>, file: Option<PathBuf>) {
+    while signal.recv().await.is_some() {
+        let (workers, file) = (workers.clone(), file.clone());
+        let reload = move || {
+            let config = Config::load(file.as_deref(), |_| None).map_err(Problem::internal);
+            match config.and_then(|config| workers.reload(config.parser_rules)) {
+                Ok(()) => tracing::info!("reloaded; formats: {}", workers.current().catalog.format_names()),
+                Err(problem) => tracing::error!("not reloaded, so the old parsers stay in force: {}", problem.detail),
+            }
+        };
+        let _ = tokio::task::spawn_blocking(reload).await;
     }
 }
 

@@ -10,6 +10,7 @@ use std::time::Duration;
 
 pub use self::exception::{Exception, Weakness};
 pub use self::settings::{Group, SETTINGS, Setting};
+use crate::catalog::Rule;
 use crate::limits::Limits;
 use crate::text::quoted;
 
@@ -22,6 +23,9 @@ pub struct Config {
     pub cache_dir: Option<PathBuf>,
     pub temp_dir: PathBuf,
     pub parsers: Option<PathBuf>,
+    pub parser_rules: Vec<Rule>,
+    /// The file that was read, if any.
+    pub file: Option<PathBuf>,
     pub limits: Limits,
     pub exceptions: Vec<Exception>,
 }
@@ -36,6 +40,8 @@ impl Default for Config {
             cache_dir: user_folder("XDG_CACHE_HOME", ".cache"),
             temp_dir: std::env::temp_dir(),
             parsers: None,
+            parser_rules: Vec::new(),
+            file: None,
             limits: Limits::default(),
             exceptions: Vec::new(),
         };
@@ -51,7 +57,7 @@ impl Default for Config {
 impl Config {
     /// `flag` gives the value that the command line holds for a setting, by name.
     pub fn load(file: Option<&Path>, flag: impl Fn(&str) -> Option<String>) -> Result<Self, String> {
-        let mut config = Self::default();
+        let mut config = Self { file: file.map(Into::into), ..Self::default() };
         if let Some(path) = file {
             config.read_file(path).map_err(|error| format!("{}: {error}", path.display()))?;
         }
@@ -70,6 +76,10 @@ impl Config {
     fn read_file(&mut self, path: &Path) -> Result<(), String> {
         let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read the config file: {error}"))?;
         for (key, value) in text.parse::<toml::Table>().map_err(|error| error.to_string())? {
+            if key == "parser" {
+                self.parser_rules = value.try_into().map_err(|error| format!("in [[parser]]: {error}"))?;
+                continue;
+            }
             if key == "exception" {
                 self.exceptions = Exception::read_all(value)?;
                 continue;

@@ -23,13 +23,13 @@ use crate::worker::Workers;
 
 pub struct Service {
     config: Config,
-    workers: Workers,
+    workers: Arc<Workers>,
     /// One for each job that may run at once.
     slots: Arc<Semaphore>,
 }
 
 impl Service {
-    pub fn new(config: Config, workers: Workers) -> Self {
+    pub fn new(config: Config, workers: Arc<Workers>) -> Self {
         Self { slots: Arc::new(Semaphore::new(config.workers)), config, workers }
     }
 }

@@ -11,7 +11,7 @@ enum Rank {
     Fallback,
 }
 
-/// The bytes set the rank; a name only breaks ties within it.
+/// The bytes set the rank; a name only breaks ties within it, and after that an added parser goes first.
 pub fn candidates<'c>(catalog: &'c Catalog, head: &[u8], claims: &Claims<'_>) -> Vec<&'c Parser> {
     let start = text_start(head);
     let is_foreign = is_foreign(head);
@@ -26,18 +26,19 @@ pub fn candidates<'c>(catalog: &'c Catalog, head: &[u8], claims: &Claims<'_>) ->
             let insisted = claims.insisted().is_some_and(|format| manifest.formats.contains(format));
             let unwraps = signed && manifest.formats.iter().any(|format| format.family == Some(Family::Compressed));
             let prefixed = manifest.prefixes.iter().any(|prefix| start.starts_with(prefix.as_bytes()));
+            let is_added = parser.origin.is_some() && parser.replaces.is_none();
             // A built-in text parser knows its files by their prefix; an added one may have nothing but a name.
-            let by_name = unsigned && (insisted || (claimed && parser.origin.is_some()));
+            let by_name = unsigned && (insisted || (claimed && is_added));
             let rank = match () {
                 _ if claims.insisted().is_some() && !insisted && !unwraps => return None,
                 _ if signed && manifest.fallback => Rank::FallbackWithSignature,
                 _ if signed => Rank::Signature,
                 _ if is_foreign => return None,
-                _ if unsigned && manifest.fallback && parser.origin.is_none() => Rank::Fallback,
+                _ if unsigned && manifest.fallback && !is_added => Rank::Fallback,
                 _ if prefixed || by_name => Rank::Text,
                 _ => return None,
             };
-            Some(((rank, !claimed), parser))
+            Some(((rank, !claimed, parser.origin.is_none()), parser))
         })
         .collect();
     ranked.sort_by(|(a, _), (b, _)| a.cmp(b));

@@ -16,6 +16,7 @@ pub struct Claims<'c> {
     pub name: Option<String>,
     media_type: Option<String>,
     insisted: Option<&'c Format>,
+    is_checked: bool,
 }
 
 enum Claimed<'c> {
@@ -35,7 +36,18 @@ impl<'c> Claims<'c> {
             .and_then(|value| value.split(';').next())
             .map(|essence| essence.trim().to_ascii_lowercase())
             .filter(|essence| !GENERIC_MEDIA_TYPES.contains(&essence.as_str()));
-        Ok(Self { catalog, name: options.filename.clone(), media_type, insisted: insisted.transpose()? })
+        Ok(Self {
+            catalog,
+            name: options.filename.clone(),
+            media_type,
+            insisted: insisted.transpose()?,
+            is_checked: true,
+        })
+    }
+
+    /// The parser is told the file's name, and nothing is held against it.
+    pub fn unchecked(catalog: &'c Catalog, options: &Options) -> Self {
+        Self { catalog, name: options.filename.clone(), media_type: None, insisted: None, is_checked: false }
     }
 
     /// The format that the `format` option demands.
@@ -50,8 +62,8 @@ impl<'c> Claims<'c> {
     /// Refuses a file that claims another format, unless that is one of the everyday confusions.
     pub fn check(&self, found: &Format) -> Result<Option<Warning>> {
         let is = |format: &Format, family| format.family == Some(family);
-        if is(found, Family::Compressed) {
-            // They may describe what is inside, and are checked against that.
+        // Claims on a compressed file may describe what is inside, and are checked against that.
+        if is(found, Family::Compressed) || !self.is_checked {
             return Ok(None);
         }
         if self.insisted.is_some_and(|insisted| insisted != found) {

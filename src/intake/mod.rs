@@ -8,4 +8,4 @@ mod upload;
 pub use self::candidates::candidates;
 pub use self::claims::Claims;
 pub use self::foreign::{is_foreign, unsupported};
-pub use self::upload::{Spool, Upload};
+pub use self::upload::{HEAD_BYTES, Spool, Upload};

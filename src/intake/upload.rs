@@ -13,7 +13,7 @@ use crate::limits::Limit;
 use crate::problem::{Problem, Result};
 
 /// As much as signatures, and the test for text, look at.
-const HEAD_BYTES: usize = 8192;
+pub const HEAD_BYTES: usize = 8192;
 /// Uploads up to this size never reach a disk.
 const IN_MEMORY: usize = 256 * 1024;
 
@@ -42,6 +42,11 @@ impl Upload {
         let copy = file.try_clone()?;
         let hash = Hash::Running(Some(std::thread::spawn(move || hash_file(&copy, bytes))));
         Ok(Self { file, bytes, head, hash })
+    }
+
+    pub fn to_vec(&self) -> io::Result<Vec<u8>> {
+        let mut bytes = vec![0; self.bytes as usize];
+        self.file.read_exact_at(&mut bytes, 0).map(|()| bytes)
     }
 
     pub fn sha256(&mut self) -> Result<[u8; 32]> {

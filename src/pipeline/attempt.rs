@@ -49,6 +49,7 @@ impl<'c> Attempt<'_, '_, 'c> {
         };
         let fuel = budget.fuel().saturating_sub(self.job.usage.fuel);
         let worker = request.workers.parse(
+            &self.job.generation,
             self.parser,
             wire::Job { options, size: upload.bytes, budget, fuel },
             upload.as_fd(),

@@ -2,13 +2,16 @@
 
 mod attempt;
 mod receiver;
+mod trial;
 mod vet;
 
 use std::path::Path;
+use std::sync::Arc;
 use std::time::Instant;
 
 use self::attempt::{Attempt, Read};
 use self::receiver::Received;
+pub use self::trial::{Tried, trial};
 use crate::catalog::{Catalog, Parser};
 use crate::intake::{self, Claims, Upload};
 use crate::limits::{Budget, Limit, Limits};
@@ -19,7 +22,7 @@ use crate::report::{Entry, FileFacts, Report, Usage, Via};
 use crate::text::{hex, quoted};
 use crate::warning::Warnings;
 use crate::wire::{Findings, Listed};
-use crate::worker::{Cancel, Workers};
+use crate::worker::{Cancel, Generation, Workers};
 
 pub struct Request<'a> {
     pub workers: &'a Workers,
@@ -49,22 +52,15 @@ pub fn check_options(catalog: &Catalog, options: &Options) -> Result {
 
 /// Blocks until the job is over. Gives one table, or with `table=*` each that has content.
 pub fn run(request: &Request<'_>, upload: &mut Upload) -> Result<Vec<Finished>> {
-    let mut job = Job {
-        request,
-        budget: Budget::new(request.limits, upload.bytes),
-        usage: Usage::default(),
-        started: None,
-        via: Vec::new(),
-        members: Vec::new(),
-        members_chosen: Vec::new(),
-        warnings: Warnings::default(),
-    };
+    let mut job = Job::new(request, upload.bytes);
     job.run(upload).map_err(|problem| job.budget.explain(problem))
 }
 
 /// What lasts from one worker to the next, through any archives.
 struct Job<'a> {
     request: &'a Request<'a>,
+    /// A job ends with the parsers that it began with, whatever is reloaded meanwhile.
+    generation: Arc<Generation>,
     budget: Budget,
     usage: Usage,
     /// When the first worker got its job: compiling comes before the deadline.
@@ -75,9 +71,23 @@ struct Job<'a> {
     warnings: Warnings,
 }
 
-impl Job<'_> {
+impl<'a> Job<'a> {
+    fn new(request: &'a Request<'a>, uploaded: u64) -> Self {
+        Self {
+            request,
+            generation: request.workers.current(),
+            budget: Budget::new(request.limits, uploaded),
+            usage: Usage::default(),
+            started: None,
+            via: Vec::new(),
+            members: Vec::new(),
+            members_chosen: Vec::new(),
+            warnings: Warnings::default(),
+        }
+    }
+
     fn run(&mut self, upload: &mut Upload) -> Result<Vec<Finished>> {
-        let generation = self.request.workers.current();
+        let generation = self.generation.clone();
         let catalog = &generation.catalog;
         check_options(catalog, self.request.options)?;
         let mut claims = Claims::new(catalog, self.request.options, self.request.media_type)?;
@@ -178,14 +188,11 @@ impl Job<'_> {
                 via: self.via.clone(),
                 tables: entries(&findings.tables, table.position),
                 members: self.members.clone(),
-                complete: true,
+
                 read_as,
-                columns: Vec::new(),
-                row_count: None,
-                reject_count: 0,
-                rejects: Vec::new(),
                 warnings,
                 usage: self.usage,
+                ..Report::default()
             };
             table.finish(report, options)
         };

@@ -177,7 +177,7 @@ mod tests {
     #[test]
     fn findings_and_rejects_are_bounded_and_escaped() {
         let manifest = sent(json!({"name": "p", "version": "1", "formats": [], "options": [{"name": "own"}]}));
-        let parser = Parser { manifest, sha256: [0; 32], origin: None };
+        let parser = Parser { manifest, sha256: [0; 32], origin: None, replaces: None };
         let warning = json!({"code": "bad_cell", "message": hostile(), "count": u64::MAX});
         let found = |read_as: Value| {
             let (tables, warnings) = (json!([{"name": hostile()}]), json!([warning, warning]));

@@ -57,7 +57,8 @@ fn checksum(module: [u8; 32], code: &[u8]) -> [u8; 32] {
     Sha256::new().chain_update(module).chain_update(code).finalize().into()
 }
 
-fn private_folder(folder: &Path) -> Option<PathBuf> {
+/// Makes the folder if need be. `None` unless only this user, or root, can change what is in it.
+pub fn private_folder(folder: &Path) -> Option<PathBuf> {
     const STICKY: u32 = 0o1000;
     let _ = DirBuilder::new().recursive(true).mode(0o700).create(folder);
     let folder = folder.canonicalize().ok()?;

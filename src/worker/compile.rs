@@ -13,8 +13,7 @@ use super::jail::Jail;
 use super::sandbox::{self, Fresh, Sandbox};
 use super::socket::Until;
 use super::{Setup, os};
-use crate::catalog::{self, Catalog, Source};
-use crate::text::tame;
+use crate::catalog::{self, Catalog, Rule, Source};
 
 pub const TIME_LIMIT: Duration = Duration::from_secs(180);
 const MAX_OUTPUT: u64 = 1 << 30;
@@ -35,9 +34,10 @@ pub struct Modules {
 }
 
 impl Modules {
-    pub fn load(setup: &Setup) -> Result<Self, String> {
+    pub fn load(setup: &Setup, rules: &[Rule]) -> Result<Self, String> {
         let engine = sandbox::engine().map_err(|error| format!("cannot set up wasmtime: {error:#}"))?;
-        let sources = catalog::gather(setup.parsers.as_deref())?;
+        let mut sources = catalog::gather(setup.parsers.as_deref(), rules)?;
+        sources.extend(setup.on_trial.as_deref().map(Source::read).transpose()?);
         let cache = Cache::open(setup.cache_dir.as_deref(), &engine);
         let loaded = sources.iter().map(|_| None).collect();
         let mut modules = Self { engine, setup: setup.clone(), cache, sources, loaded, selected: None, fresh: None };
@@ -86,7 +86,7 @@ impl Modules {
         for (index, compiler) in compilers {
             let source = &self.sources[index];
             let code = compiler.finish(source)?;
-            self.loaded[index] = Some(self.link(&code).map_err(|flaw| cannot_load(source, &flaw))?);
+            self.loaded[index] = Some(self.link(&code).map_err(|flaw| source.cannot_load(&flaw))?);
             self.cache.put(source.parser.sha256, &code);
         }
         Ok(())
@@ -98,10 +98,6 @@ impl Modules {
         let module = unsafe { Module::deserialize(&self.engine, code) }.map_err(|error| format!("{error:#}"))?;
         Sandbox::new(&module).inspect(|sandbox| os::set_inherited(sandbox.image(), false))
     }
-}
-
-fn cannot_load(source: &Source, flaw: &str) -> String {
-    format!("cannot load {}: {}", source.title(), tame(flaw, 600))
 }
 
 struct Compiler {
@@ -133,10 +129,10 @@ impl Compiler {
         let read = Until { socket: &self.answer, deadline: self.deadline }.take(MAX_OUTPUT).read_to_end(&mut answer);
         match (read, &answer[..]) {
             (Ok(_), [COMPILED, code @ .., COMPILED]) => Ok(code.into()),
-            (Ok(_), [REFUSED, flaw @ .., REFUSED]) => Err(cannot_load(source, &String::from_utf8_lossy(flaw))),
+            (Ok(_), [REFUSED, flaw @ .., REFUSED]) => Err(source.cannot_load(&String::from_utf8_lossy(flaw))),
             (Ok(_), [UNCONFINED, cause @ .., UNCONFINED]) => Err(String::from_utf8_lossy(cause).into()),
-            (Ok(_), _) => Err(cannot_load(source, "the compiler ran out of memory or crashed on it")),
-            (Err(_), _) => Err(cannot_load(source, &format!("compiling it took over {} s", TIME_LIMIT.as_secs()))),
+            (Ok(_), _) => Err(source.cannot_load("the compiler ran out of memory or crashed on it")),
+            (Err(_), _) => Err(source.cannot_load(&format!("compiling it took over {} s", TIME_LIMIT.as_secs()))),
         }
     }
 }

@@ -14,7 +14,7 @@ use super::compile::Modules;
 use super::jail::Jail;
 use super::job::Module;
 use super::{Ready, Setup, job, os, socket};
-use crate::catalog::Catalog;
+use crate::catalog::{Catalog, Rule};
 use crate::wire;
 
 /// Asks for a worker with no module, which can only run a probe.
@@ -28,7 +28,8 @@ struct Leashed {
 pub fn main(control: &UnixStream, setup: &Setup) {
     #[cfg(target_os = "linux")]
     let _ = rustix::thread::set_name(c"rowgate-forks");
-    let loaded = Modules::load(setup);
+    let Ok(rules) = wire::read_json::<Vec<Rule>>(control) else { return };
+    let loaded = Modules::load(setup, &rules);
     let catalog: Result<Catalog, &String> = loaded.as_ref().map(Modules::catalog);
     if let (Ok(()), Ok(modules)) = (wire::write_json(control, &catalog), loaded) {
         ForkServer { jail: Jail::for_worker(setup), modules, running: Vec::new(), dying: Vec::new() }.serve(control);

@@ -15,7 +15,7 @@ use super::launcher::Launcher;
 use super::probe::Probe;
 use super::socket::{self, Until};
 use super::{Ready, Setup, Task, compile};
-use crate::catalog::{Catalog, Parser};
+use crate::catalog::{Catalog, Parser, Rule};
 use crate::problem::{Problem, Result};
 use crate::wire::{self, Job};
 
@@ -28,14 +28,16 @@ pub struct Workers {
     /// Dropped first, since the launcher waits for its fork server to end.
     current: Mutex<Arc<Generation>>,
     launcher: Launcher,
-    /// Whether to have the next worker forked and jailed before its job arrives.
     keeps_spares: bool,
+    /// For a worker to be ready, which may include compiling its module.
+    patience: Duration,
 }
 
 /// One fork server, with the modules that it holds.
 pub struct Generation {
     control: UnixStream,
     pub catalog: Catalog,
+    rules: Vec<Rule>,
     spares: Mutex<Vec<([u8; 32], Worker)>>,
 }
 
@@ -44,8 +46,16 @@ impl Workers {
     pub fn start(setup: &Setup) -> Result<Self> {
         let launcher = Launcher::start(setup)
             .map_err(|error| Problem::internal(format_args!("cannot start the launcher: {error}")))?;
-        let current = Mutex::new(Generation::start(&launcher)?);
-        Ok(Self { launcher, current, keeps_spares: setup.load_all })
+        let current = Mutex::new(Generation::start(&launcher, setup.rules.clone())?);
+        let patience = if setup.load_all { PATIENCE } else { compile::TIME_LIMIT + PATIENCE };
+        Ok(Self { launcher, current, keeps_spares: setup.keeps_spares, patience })
+    }
+
+    /// Reads the parsers' folder again. Jobs under way finish on the old set, which stays in force if this fails.
+    pub fn reload(&self, rules: Vec<Rule>) -> Result {
+        let fresh = Generation::start(&self.launcher, rules)?;
+        *lock(&self.current) = fresh;
+        Ok(())
     }
 
     pub fn current(&self) -> Arc<Generation> {
@@ -58,69 +68,82 @@ impl Workers {
 
     /// Jails a worker, to see that it can be done.
     pub fn check_jail(&self) -> Result<InForce> {
-        self.ready(NO_MODULE, |_| Ok(())).map(|(_, walls)| walls)
+        self.ready(self.current(), NO_MODULE, |_| Ok(())).map(|(_, walls)| walls)
+    }
+
+    /// Has a parser compiled and linked now, to see that it can be done.
+    pub fn prepare(&self, parser: &Parser) -> Result {
+        self.ready(self.current(), parser.sha256, |_| Ok(())).map(drop)
     }
 
     /// Gives a job to a fresh worker that holds `parser`.
-    pub fn parse(&self, parser: &Parser, job: Job, upload: BorrowedFd<'_>) -> Result<Worker> {
+    pub fn parse(
+        &self,
+        generation: &Arc<Generation>,
+        parser: &Parser,
+        job: Job,
+        upload: BorrowedFd<'_>,
+    ) -> Result<Worker> {
         let task = Task::Parse(Box::new(job));
-        self.ready(parser.sha256, |worker| worker.give(&task, &[upload])).map(|(worker, _)| worker)
+        self.ready(generation.clone(), parser.sha256, |worker| worker.give(&task, &[upload])).map(|(worker, _)| worker)
     }
 
     pub fn probe(&self, probe: Probe) -> Result<Worker> {
         let task = Task::Probe(probe);
-        self.ready(NO_MODULE, |worker| worker.give(&task, &[])).map(|(worker, _)| worker)
+        self.ready(self.current(), NO_MODULE, |worker| worker.give(&task, &[])).map(|(worker, _)| worker)
     }
 
-    fn ready(&self, module: [u8; 32], give: impl Fn(&Worker) -> io::Result<()>) -> Result<(Worker, InForce)> {
+    fn ready(
+        &self,
+        mut generation: Arc<Generation>,
+        module: [u8; 32],
+        give: impl Fn(&Worker) -> io::Result<()>,
+    ) -> Result<(Worker, InForce)> {
         // A spare may have died, then the fork server, and each costs one try.
         let mut tries = 0;
         loop {
-            let generation = self.current();
             let started = generation.take(module).and_then(|worker| {
-                let walls = worker.wait_until_ready(if self.keeps_spares {
-                    PATIENCE
-                } else {
-                    compile::TIME_LIMIT + PATIENCE
-                })?;
+                let walls = worker.wait_until_ready(self.patience)?;
                 walls.as_ref().map_or(Ok(()), |_| give(&worker)).map(|()| (worker, walls))
             });
             match started {
-                Ok((mut worker, walls)) => {
+                Ok((_, Err(cause))) => return Err(Problem::internal(cause)),
+                Ok((mut worker, Ok(walls))) => {
                     if self.keeps_spares && module != NO_MODULE {
                         lock(&generation.spares).extend(generation.fork(module).map(|spare| (module, spare)));
                     }
                     worker.generation = Some(generation);
-                    return Ok((worker, walls.map_err(Problem::internal)?));
+                    return Ok((worker, walls));
                 }
                 Err(error) if tries == 2 => {
                     return Err(Problem::internal(format_args!("cannot start a worker: {error}")));
                 }
                 Err(_) if tries == 0 => lock(&generation.spares).clear(),
-                Err(_) => self.replace(&generation)?,
+                Err(_) => generation = self.replace(&generation)?,
             }
             tries += 1;
         }
     }
 
-    fn replace(&self, failed: &Arc<Generation>) -> Result {
+    fn replace(&self, failed: &Arc<Generation>) -> Result<Arc<Generation>> {
         let mut current = lock(&self.current);
         if Arc::ptr_eq(&current, failed) {
             tracing::warn!("the fork server stopped answering; starting another");
-            *current = Generation::start(&self.launcher)?;
+            *current = Generation::start(&self.launcher, failed.rules.clone())?;
         }
-        Ok(())
+        Ok(current.clone())
     }
 }
 
 impl Generation {
-    fn start(launcher: &Launcher) -> Result<Arc<Self>> {
+    fn start(launcher: &Launcher, rules: Vec<Rule>) -> Result<Arc<Self>> {
         let failed = |error: io::Error| Problem::internal(format_args!("cannot start the fork server: {error}"));
         let control = launcher.start_fork_server().map_err(failed)?;
         control.set_write_timeout(Some(PATIENCE))?;
+        wire::write_json(&control, &rules).map_err(failed)?;
         let catalog =
             wire::read_json::<Result<Catalog, String>>(&control).map_err(failed)?.map_err(Problem::internal)?;
-        Ok(Arc::new(Self { control, catalog, spares: Mutex::default() }))
+        Ok(Arc::new(Self { control, catalog, rules, spares: Mutex::default() }))
     }
 
     fn take(&self, module: [u8; 32]) -> io::Result<Worker> {

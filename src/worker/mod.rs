@@ -4,7 +4,7 @@
 //! for each job. A worker is put in the [`jail`] before it is given anything, and runs one module in the [`sandbox`].
 //! [`Workers`] is the gateway's handle on all this.
 
-mod cache;
+pub mod cache;
 mod compile;
 mod fork_server;
 mod handle;
@@ -24,6 +24,7 @@ use serde::{Deserialize, Serialize};
 
 pub use self::handle::{Cancel, Generation, Worker, Workers};
 use self::jail::Walls;
+use crate::catalog::Rule;
 use crate::config::Config;
 use crate::wire::Job;
 
@@ -32,6 +33,13 @@ use crate::wire::Job;
 pub struct Setup {
     pub cache_dir: Option<PathBuf>,
     pub parsers: Option<PathBuf>,
+    /// A module that is being checked or fuzzed. It comes last in the catalog, whatever it shares with the others.
+    pub on_trial: Option<PathBuf>,
+    /// Goes to each fork server apart from the rest, since a reload may change it.
+    #[serde(skip)]
+    pub rules: Vec<Rule>,
+    /// Have the next worker forked and jailed before its job arrives.
+    pub keeps_spares: bool,
     /// Load every module before the first job, and not when a job needs it.
     pub load_all: bool,
     pub module_memory: u64,
@@ -43,6 +51,9 @@ impl Setup {
         Self {
             cache_dir: config.cache_dir.clone(),
             parsers: config.parsers.clone(),
+            on_trial: None,
+            rules: config.parser_rules.clone(),
+            keeps_spares: false,
             load_all: false,
             module_memory: config.limits.memory,
             walls: Walls::new(config),

@@ -1,10 +1,12 @@
 //! Tests that drive the real binary. They are one test binary, since each one links wasmtime.
 
+mod added_parsers;
 mod builtin;
 mod cache;
 mod cli;
 mod config;
 mod formats;
+mod fuzzing;
 mod http;
 mod jail;
 mod limits;

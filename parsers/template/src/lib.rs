@@ -1,0 +1,53 @@
+//! A rowgate parser for myformat files.
+//!
+//! As it stands it reads a line `%myformat`, then rows of cells with `|` between them. Put your format in its place.
+
+use std::io::{BufRead, BufReader};
+
+use rowgate_sdk::{Cell, Error, Input, Options, Output, Result, Table};
+
+// For a binary format, give `"signatures": [{"offset": 0, "hex": "..."}]` in place of the prefix.
+rowgate_sdk::parser!(
+    parse,
+    r#"{
+    "name": "myformat", "version": "0.1.0",
+    "formats": [{"name": "myformat", "extensions": ["myformat"]}],
+    "prefixes": ["%myformat"]
+}"#
+);
+
+/// `input` is `Read + Seek`. Send cells as they are written: rowgate finds the header and the types.
+fn parse(input: Input, _options: &Options, output: &mut Output) -> Result {
+    let mut lines = BufReader::new(input).lines();
+    if !matches!(lines.next(), Some(Ok(first)) if first == "%myformat") {
+        // Not ours after all, so the next parser may try.
+        return Err(Error::Declined);
+    }
+    let mut table = output.table(Table::grid("myformat"))?;
+    for (number, line) in (2..).zip(lines) {
+        let line = line.map_err(|_| Error::malformed("a line is not UTF-8; save the file as UTF-8").at_row(number))?;
+        for field in line.split('|') {
+            table.push(Cell::Raw(field));
+        }
+        table.end_row(number)?;
+    }
+    Ok(())
+}
+
+#[cfg(test)]
+mod tests {
+    use rowgate_sdk::testing;
+
+    use super::*;
+
+    #[test]
+    fn reads_the_sample() {
+        let read = testing::run(parse, include_bytes!("../samples/people.myformat"), &Options::default()).unwrap();
+        assert_eq!(read.text()[..2], [["id", "name", "joined"], ["1", "Ada", "2024-03-01"]]);
+    }
+
+    #[test]
+    fn declines_other_files() {
+        assert_eq!(testing::run(parse, "id,name\n", &Options::default()), Err(Error::Declined));
+    }
+}
