@@ -33,7 +33,21 @@ impl Cause {
     }
 }
 
+/// What is often found around JSON, and is no part of it.
+pub fn foreign_notation(text: &[u8]) -> Option<&'static str> {
+    match text {
+        [b'/', b'/' | b'*', ..] => Some("JSON has no comments"),
+        [b'`', b'`', b'`', ..] => Some("a Markdown code fence is not part of JSON"),
+        _ => None,
+    }
+}
+
 impl Fault {
+    /// The end of the text that [`Fault::describe`] looks at. Short of it, more must be read first.
+    pub fn reach(self) -> usize {
+        self.at + "Infinity".len()
+    }
+
     pub fn passes_limit(self) -> bool {
         matches!(self.cause, Cause::TooDeep | Cause::TooWide)
     }
@@ -43,6 +57,9 @@ impl Fault {
         let Some(found) = String::from_utf8_lossy(&rest[..rest.len().min(4)]).chars().next() else {
             return "the text ends in the middle of a value".into();
         };
+        if let Some(cause) = foreign_notation(rest).filter(|_| self.cause != Cause::Escape) {
+            return cause.into();
+        }
         let expected = match self.cause {
             Cause::Value | Cause::Digit if rest.starts_with(b"NaN") || rest.starts_with(b"Infinity") => {
                 return "JSON has no NaN or Infinity, so such a number must be null or in quotes".into();
@@ -62,6 +79,10 @@ impl Fault {
             Cause::LineEnd => "the end of the line",
             Cause::FileEnd => "the end of the file",
         };
-        if found == '"' { format!("expected {expected} but found '\"'") } else { format!("expected {expected} but found {found:?}") }
+        if found == '"' {
+            format!("expected {expected} but found '\"'")
+        } else {
+            format!("expected {expected} but found {found:?}")
+        }
     }
 }

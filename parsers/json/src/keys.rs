@@ -22,14 +22,25 @@ pub struct Lead {
     pub length: usize,
     pub line_ends: u32,
     pub column: usize,
+    /// Whether `column` is the one straight after the value before.
+    is_next_column: bool,
 }
 
 impl Lead {
     #[inline(always)]
+    pub fn is_next_column_at(&self, text: &[u8], at: usize) -> bool {
+        self.is_next_column && self.matches(text, at)
+    }
+
+    #[inline(always)]
     fn is_at(&self, text: &[u8], at: usize) -> bool {
+        self.mask != 0 && self.matches(text, at)
+    }
+
+    #[inline(always)]
+    fn matches(&self, text: &[u8], at: usize) -> bool {
         let same = |offset: usize, lane: u8x16| load(text, at + offset).simd_eq(lane).to_bitmask();
-        self.mask != 0
-            && same(0, self.first) & self.mask == self.mask
+        same(0, self.first) & self.mask == self.mask
             && (self.length <= LANE || self.rest.iter().all(|(offset, lane)| same(*offset, *lane) == 0xFFFF))
     }
 }
@@ -53,11 +64,16 @@ impl Keys {
         self.leads.get(slot).filter(|lead| lead.is_at(text, at))
     }
 
+    pub fn leads(&self) -> &[Lead] {
+        &self.leads
+    }
+
     pub fn learn(&mut self, slot: usize, text: &[u8], at: usize, length: usize, line_ends: u32, column: usize) {
         let is_settled = column < self.settled();
         let Some(lead) = self.leads.get_mut(slot).filter(|_| is_settled && length <= MAX_LEAD_BYTES) else { return };
         (lead.first, lead.mask) = (load(text, at), (1 << length.min(LANE)) - 1);
         (lead.length, lead.line_ends, lead.column) = (length, line_ends, column);
+        lead.is_next_column = column == slot;
         lead.rest.clear();
         for lane in 1..length.div_ceil(LANE) {
             let offset = (lane * LANE).min(length - LANE);
@@ -83,7 +99,8 @@ impl Keys {
     #[inline(always)]
     pub fn forget_pending(&mut self) {
         while self.names.len() > self.settled()
- && let Some(key) = self.names.pop() {
+            && let Some(key) = self.names.pop()
+        {
             self.columns.remove(&key);
         }
     }

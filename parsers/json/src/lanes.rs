@@ -28,15 +28,24 @@ pub fn byte(text: &[u8], at: usize) -> u8 {
 /// The position of the first quote, backslash or control character from `at`, or of the end.
 #[inline(always)]
 pub fn end_of_plain_text(text: &[u8], at: usize) -> usize {
-    find(text, at, |lane| {
-        (lane.simd_eq(u8x16::splat(b'"')) | lane.simd_eq(u8x16::splat(b'\\')) | lane.simd_lt(u8x16::splat(b' ')))
-            .to_bitmask()
-    })
+    find(text, at, non_plain)
+}
+
+/// A bit for each quote, backslash and control character.
+#[inline(always)]
+pub fn non_plain(lane: u8x16) -> u32 {
+    (lane.simd_eq(u8x16::splat(b'"')) | lane.simd_eq(u8x16::splat(b'\\')) | lane.simd_lt(u8x16::splat(b' ')))
+        .to_bitmask()
+}
+
+#[inline(always)]
+pub fn non_digits(lane: u8x16) -> u32 {
+    u8x16::splat(9).simd_lt(lane - u8x16::splat(b'0')).to_bitmask()
 }
 
 #[inline(always)]
 pub fn end_of_digits(text: &[u8], at: usize) -> usize {
-    find(text, at, |lane| u8x16::splat(9).simd_lt(lane - u8x16::splat(b'0')).to_bitmask())
+    find(text, at, non_digits)
 }
 
 #[inline(always)]
@@ -57,6 +66,7 @@ fn find(text: &[u8], mut at: usize, stops: impl Fn(u8x16) -> u32) -> usize {
 
 /// The characters in UTF-8 text: its bytes, less those that continue one.
 pub fn count_characters(text: &[u8]) -> usize {
-    let continuations = |at| (load(text, at) & u8x16::splat(0xC0)).simd_eq(u8x16::splat(0x80)).to_bitmask().count_ones();
+    let continuations =
+        |at| (load(text, at) & u8x16::splat(0xC0)).simd_eq(u8x16::splat(0x80)).to_bitmask().count_ones();
     text.len() - (0..text.len()).step_by(LANE).map(|at| continuations(at) as usize).sum::<usize>()
 }

@@ -108,7 +108,11 @@ impl Survey<'_> {
             })?;
             if let Some(key) = key {
                 self.keys.push(key);
-                if self.stream.peek()? == Some(b'[') { self.candidate()? } else { self.object()? }
+                if self.stream.peek()? == Some(b'[') {
+                    self.candidate()?
+                } else {
+                    self.object()?
+                }
                 self.keys.pop();
             } else {
                 self.stream.step(|scanner, at| scanner.value(byte(scanner.text, at), at, depth))?;

@@ -6,6 +6,7 @@ mod lanes;
 mod layout;
 mod record;
 mod resemblance;
+mod routine;
 mod rows;
 mod scanner;
 mod stream;
@@ -20,7 +21,7 @@ use crate::stream::{Source, Stream};
 rowgate_sdk::parser!(
     parse,
     r#"{
-    "name": "json", "version": "0.1.0", "prefixes": ["[", "{"],
+    "name": "json", "version": "0.1.0", "prefixes": ["[", "{", "//", "/*", "```"],
     "formats": [{
         "name": "json", "extensions": ["json", "jsonl", "ndjson"],
         "media_types": ["application/json", "text/json", "application/jsonl", "application/x-ndjson",
@@ -43,8 +44,15 @@ pub fn parse_in_blocks(input: Input, options: &Options, output: &mut Output, blo
     let source = Source::new(input, options, block_bytes)?;
     let is_named_lines = options.has_extension(&["jsonl", "ndjson"]);
     let is_claimed = is_named_lines || options.has_extension(&["json"]) || options.format.is_some();
-    if !is_claimed && !resemblance::starts_like_json(&source.head(4096), options.limits) {
+    let head = source.head(4096);
+    let is_named_delimited = options.has_extension(&["csv", "tsv", "tab", "psv"]);
+    if !is_claimed && !resemblance::is_json(&head, is_named_delimited, options.limits) {
         return Err(Error::Declined);
+    }
+    if let Some(cause) = fault::foreign_notation(head.trim_ascii_start()) {
+        return Err(Error::malformed(format_args!(
+            "the JSON is broken at its start: {cause}; remove that and send it again"
+        )));
     }
     let is_one_record = options.table.as_deref().map_or(is_named_lines, |table| table == WHOLE_OBJECT);
     let layout = layout::survey(&source)?;
@@ -92,8 +100,9 @@ fn choose(tables: &[Wrapped], output: &mut Output) -> Result<usize> {
     let count = tables.iter().filter(|table| !table.is_empty).count();
     if count > 1 {
         let name = &tables[chosen].name;
-        let message =
-            format!("the file holds {count} arrays of records, and \"{name:.100}\" was read; set `table` to read another");
+        let message = format!(
+            "the file holds {count} arrays of records, and \"{name:.100}\" was read; set `table` to read another"
+        );
         output.warn(Warning::new(WarningCode::OtherTables, message))?;
     }
     Ok(chosen)

@@ -4,6 +4,7 @@ use rowgate_sdk::{Cell, Column, Lender, Limits, Result, TableWriter, Text};
 
 use crate::fault::{Cause, Scan};
 use crate::keys::Keys;
+use crate::routine;
 use crate::scanner::{Kind, Scanner};
 use crate::strings::unescape;
 
@@ -57,6 +58,21 @@ impl Record {
             max_columns: limits.columns.try_into().unwrap_or(usize::MAX),
             buffer: Vec::new(),
         }
+    }
+
+    /// Tries [`routine::object`] on the object at `at`.
+    #[inline(always)]
+    pub fn add_routine<'t>(
+        &mut self,
+        scanner: &mut Scanner<'t>,
+        at: usize,
+        depth: usize,
+        table: &mut Lender<'_, '_, 't>,
+    ) -> Option<usize> {
+        if self.table_shape != Some(Shape::Object) {
+            return None;
+        }
+        routine::object(self.keys.leads(), scanner, at + 1, depth + 1, &mut self.buffer, table)
     }
 
     /// Scans the record that starts with `first` at `at`. Nothing lasts until it is written.

@@ -4,8 +4,34 @@ use rowgate_sdk::Limits;
 
 use crate::scanner::{Kind, Scanner};
 
-pub fn starts_like_json(head: &[u8], limits: Limits) -> bool {
+pub fn is_json(head: &[u8], is_named_delimited: bool, limits: Limits) -> bool {
     let head = head.trim_ascii_start();
+    starts_like_json(head, limits) && !starts_with_a_field(head, is_named_delimited, limits)
+}
+
+/// Whether what looks like JSON is only the first field of delimited text, as in `[0,10],[10,20]` or `[1, 2]\tlabel`.
+fn starts_with_a_field(head: &[u8], is_named_delimited: bool, limits: Limits) -> bool {
+    let [bracket @ (b'[' | b'{'), inside @ ..] = head else { return false };
+    let line_end = memchr::memchr2(b'\n', b'\r', head).unwrap_or(head.len());
+    let end = match Scanner::new(&head[..line_end], 1, limits).value(*bracket, 0, 0) {
+        Ok((_, end)) => end,
+        Err(fault) => {
+            let is_flat = *bracket == b'[' && !matches!(inside.trim_ascii_start(), [b'[' | b'{', ..]);
+            return is_named_delimited && is_flat && fault.at < line_end;
+        }
+    };
+    let holds_objects = inside.trim_ascii_start().starts_with(b"{");
+    match head[end..].trim_ascii_start() {
+        [] => false,
+        [next, ..] if next == bracket => is_named_delimited && head[end] == b'\t',
+        _ if holds_objects => false,
+        [b',' | b';' | b'|', rest @ ..] if is_line_end(rest) => false,
+        [b',' | b';' | b'|', rest @ ..] => is_named_delimited || rest.trim_ascii_start().first() != Some(bracket),
+        _ => is_named_delimited || head[end] == b'\t',
+    }
+}
+
+fn starts_like_json(head: &[u8], limits: Limits) -> bool {
     let opening = head.iter().take_while(|byte| **byte == b'[' || byte.is_ascii_whitespace()).count();
     let (brackets, rest) = head.split_at(opening);
     match rest {

@@ -10,6 +10,8 @@ use crate::stream::Stream;
 
 const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 const QUOTED_BYTES: usize = 400;
+/// Where keys keep changing, the short way is tried on only one record in about this many.
+const MAX_PAUSE: u32 = 32;
 
 /// What sets the records apart.
 #[derive(Clone, Copy, PartialEq)]
@@ -27,7 +29,8 @@ pub fn write(stream: &mut Stream, framing: Framing, depth: usize, table: &mut Ta
     let is_array = framing == Framing::Array;
     let has_more = !is_array || stream.enter(b']', depth)?;
     let record = Record::new(stream.source.limits);
-    let mut rows = Rows { framing, depth: depth + usize::from(is_array), record, number: 0, has_more };
+    let mut rows =
+        Rows { framing, depth: depth + usize::from(is_array), record, number: 0, has_more, misses: 0, pause: 0 };
     while rows.has_more {
         let mut lender = table.lender();
         let reached = rows.write_window(stream, &mut lender);
@@ -48,6 +51,10 @@ struct Rows {
     /// Of the last row written.
     number: u32,
     has_more: bool,
+    /// How often in a row the short way has failed.
+    misses: u32,
+    /// Records to pass before it is tried again.
+    pause: u32,
 }
 
 impl Rows {
@@ -69,11 +76,17 @@ impl Rows {
                 continue;
             }
             let number = self.number.saturating_add(1).max(if is_array { 0 } else { line });
+            if first == b'{'
+                && let Some(after) = self.try_routine(&mut scanner, start, table)
+            {
+                table.end_row(number)?;
+                ((self.has_more, at), self.number) = (after, number);
+                continue;
+            }
             let scanned = self.record.scan(&mut scanner, first, start, self.depth);
             match scanned.and_then(|end| Ok((end, self.after_record(&mut scanner, end)?))) {
-                Ok((_, (_, next))) | Err(Fault { at: next, .. }) if next >= text.len() && !is_last => {
-                    return Ok((start, line));
-                }
+                Ok((_, (_, next))) if next >= text.len() && !is_last => return Ok((start, line)),
+                Err(fault) if fault.reach() >= text.len() && !is_last => return Ok((start, line)),
                 Ok((end, (has_more, next))) => {
                     match self.record.objection(&scanner) {
                         None => self.record.write(text, number, table)?,
@@ -94,6 +107,32 @@ impl Rows {
             self.number = number;
         }
         Ok((at, scanner.line))
+    }
+
+    /// Adds the cells of the object at `start` the short way, or else changes nothing.
+    #[inline(always)]
+    fn try_routine<'t>(
+        &mut self,
+        scanner: &mut Scanner<'t>,
+        start: usize,
+        table: &mut Lender<'_, '_, 't>,
+    ) -> Option<(bool, usize)> {
+        if self.pause > 0 {
+            self.pause -= 1;
+            return None;
+        }
+        let line = scanner.line;
+        let end = self.record.add_routine(scanner, start, self.depth, table);
+        let after =
+            end.and_then(|end| self.after_record(scanner, end).ok()).filter(|(_, next)| *next < scanner.text.len());
+        if after.is_some() {
+            self.misses = 0;
+        } else {
+            table.discard_row();
+            scanner.line = line;
+            (self.pause, self.misses) = (self.misses, MAX_PAUSE.min(self.misses + 1));
+        }
+        after
     }
 
     /// Checks what follows a record, and says whether another may come.

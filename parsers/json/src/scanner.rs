@@ -167,7 +167,11 @@ pub struct Key {
 impl Key {
     #[inline(always)]
     pub fn decoded<'a>(self, text: &'a [u8], buffer: &'a mut Vec<u8>) -> &'a [u8] {
-        if self.kind == Kind::String { &text[self.start..self.end] } else { strings::unescape(text, self.start, buffer) }
+        if self.kind == Kind::String {
+            &text[self.start..self.end]
+        } else {
+            strings::unescape(text, self.start, buffer)
+        }
     }
 }
 

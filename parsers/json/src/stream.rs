@@ -84,7 +84,7 @@ impl<'s> Stream<'s> {
         loop {
             let mut scanner = self.scanner();
             let outcome = step(&mut scanner, self.at);
-            let reached = outcome.as_ref().map_or_else(|fault| fault.at, |(_, end)| *end);
+            let reached = outcome.as_ref().map_or_else(|fault| fault.reach(), |(_, end)| *end);
             if reached < scanner.text.len() || self.is_last() {
                 let line = scanner.line;
                 let (found, end) = outcome.map_err(|fault| self.refusal(fault))?;

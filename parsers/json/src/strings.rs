@@ -1,7 +1,7 @@
 //! Escapes in strings.
 
 use crate::fault::{Cause, Scan};
-use crate::lanes::{byte, end_of_plain_text};
+use crate::lanes::{LANE, byte, load, non_plain};
 
 /// The character that the escape at `at` stands for, and where it ends. Half a surrogate pair is no character.
 #[inline]
@@ -41,20 +41,39 @@ fn hex(text: &[u8], at: usize) -> Scan<u32> {
 
 /// Decodes the string whose content starts at `at`, and which has been scanned without fault.
 /// Half a surrogate pair comes out as U+FFFD: the scanner has noted it, so that no row holds it.
-pub fn unescape<'b>(text: &[u8], mut at: usize, buffer: &'b mut Vec<u8>) -> &'b [u8] {
+pub fn unescape<'b>(text: &[u8], at: usize, buffer: &'b mut Vec<u8>) -> &'b [u8] {
+    decode(text, at, buffer);
+    buffer
+}
+
+/// Fills `buffer` with the string whose content starts at `at`. Returns where it ends, if it is sound.
+#[inline(never)]
+pub fn decode(text: &[u8], mut at: usize, buffer: &mut Vec<u8>) -> Option<usize> {
     buffer.clear();
+    let mut is_sound = true;
     loop {
-        let stop = end_of_plain_text(text, at);
-        if stop > at {
-            buffer.extend_from_slice(&text[at..stop]);
+        // Copying a whole lane and taking some back costs less than a copy of varying length.
+        let lane = load(text, at);
+        buffer.extend_from_slice(&lane.to_array());
+        let stops = non_plain(lane);
+        if stops == 0 {
+            at += LANE;
+            continue;
         }
-        if byte(text, stop) != b'\\' {
-            return buffer;
+        let plain = stops.trailing_zeros() as usize;
+        buffer.truncate(buffer.len() - LANE + plain);
+        at += plain;
+        if byte(text, at) != b'\\' {
+            return (is_sound && byte(text, at) == b'"').then_some(at + 1);
         }
-        let Ok((character, end)) = escape(text, stop) else { return buffer };
-        for byte in character.unwrap_or(char::REPLACEMENT_CHARACTER).encode_utf8(&mut [0; 4]).bytes() {
-            buffer.push(byte);
+        let character;
+        (character, at) = escape(text, at).ok()?;
+        match character {
+            Some(ascii @ ..='\x7F') => buffer.push(ascii as u8),
+            _ => {
+                is_sound &= character.is_some();
+                buffer.extend(character.unwrap_or(char::REPLACEMENT_CHARACTER).encode_utf8(&mut [0; 4]).bytes());
+            }
         }
-        at = end;
     }
 }
