@@ -1,8 +1,8 @@
-use rowgate_sdk::RefusalCode::{ActiveContent, Malformed};
+use rowgate_sdk::RefusalCode::Malformed;
 use rowgate_sdk::WarningCode;
 use rowgate_sdk::testing::Value;
 
-use crate::book::{Book, FIRST_SHEET, assert_refused, sheet};
+use crate::book::{Book, FIRST_SHEET, ONE_ROW, assert_refused, sheet};
 
 const HOUR: i128 = 3_600_000_000_000;
 const MARCH_2024: i32 = 19_783;
@@ -96,8 +96,7 @@ fn a_sheet_that_could_be_read_two_ways_is_refused() {
     for (rows, cause) in [
         ("<row><c t='s'><v>x</v></c></row>", "is missing"),
         ("<row><c t='s'><v>1</v></c></row>", "is missing"),
-        ("<row><c r='A1'><v>1</v></c><c r='A1'><v>2</v></c></row>", "repeated or out of order"),
-        ("<row r='2'><c><v>1</v></c></row><row r='1'><c><v>2</v></c></row>", "repeated or out of order"),
+        ("<row><c r='A1'><v>1</v></c><c r='A1'><v>2</v></c></row>", "repeated with another value"),
         ("<row><c><v>1</v><v>2</v></c></row>", "two values"),
         ("<row><c r='A1' r='B1'><v>1</v></c></row>", "is repeated"),
         ("<row><c r='ZZZZZZZZ1'><v>1</v></c></row>", "impossible reference"),
@@ -113,8 +112,22 @@ fn a_sheet_that_could_be_read_two_ways_is_refused() {
 
 #[test]
 fn entity_declarations_are_active_content() {
-    let xml = format!("<!DOCTYPE w [<!ENTITY e SYSTEM 'http://example.invalid/'>]>{}", sheet(""));
-    assert_refused(Book::of("").part(FIRST_SHEET, xml).read(), ActiveContent, "XML entities");
+    let xml = format!("<!DOCTYPE w [<!ENTITY e SYSTEM 'http://example.invalid/'>]>{}", sheet(ONE_ROW));
+    assert_eq!(Book::of(ONE_ROW).part("xl/any.bin", xml).read().unwrap().active, ["XML entity declarations"]);
+}
+
+#[test]
+fn dde_in_a_formula_is_active_content_in_any_case() {
+    for formula in ["inert|none!item", "DDE(1)", "dDe(1)"] {
+        let parsed = Book::of(&format!("<row><c><f>{formula}</f><v>1</v></c></row>")).read().unwrap();
+        assert_eq!(parsed.active, ["a DDE link"], "{formula}");
+    }
+}
+
+#[test]
+fn rows_and_cells_out_of_order_are_sorted() {
+    let rows = "<row r='2'><c><v>3</v></c></row><row r='1'><c r='B1'><v>2</v></c><c r='A1'><v>1</v></c></row>";
+    assert_eq!(Book::of(rows).read().unwrap().text(), [vec!["1", "2"], vec!["3"]]);
 }
 
 #[test]

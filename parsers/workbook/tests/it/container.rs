@@ -1,4 +1,4 @@
-use rowgate_sdk::RefusalCode::{Encrypted, LimitExceeded, Malformed};
+use rowgate_sdk::RefusalCode::{Encrypted, LimitExceeded, Malformed, UnsupportedFormat};
 use rowgate_sdk::{Error, Limit};
 
 use crate::book::{Book, ONE_ROW, assert_refused, read, read_with};
@@ -12,9 +12,16 @@ fn positions(file: &[u8], needle: &[u8]) -> Vec<usize> {
 #[test]
 fn a_sound_zip_that_is_no_workbook_is_declined() {
     let archive = Book::default().part("data.csv", "a,b");
-    let letter = Book::default().part("word/document.xml", "<document/>").main_part("word/document.xml");
-    for book in [archive, letter] {
+    let package = Book::default().part("model.xml", "<model/>").main_part("model.xml");
+    for book in [archive, package] {
         assert_eq!(book.read_with(|options| options.filename = Some("a.xlsx".into())), Err(Error::Declined));
+    }
+}
+
+#[test]
+fn other_office_documents_are_refused_by_name() {
+    for (root, name) in [("<document/>", "Word"), ("<presentation/>", "PowerPoint")] {
+        assert_refused(Book::default().part("main.xml", root).main_part("main.xml").read(), UnsupportedFormat, name);
     }
 }
 

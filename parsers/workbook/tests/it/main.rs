@@ -1,5 +1,6 @@
 //! The parser, run natively on workbooks that the tests make.
 
+mod binary;
 mod book;
 mod cells;
 mod container;
