@@ -86,6 +86,7 @@ fn starts_with_a_record(text: &str) -> bool {
 
 fn other_xml(root: &str, root_tag: &str) -> Error {
     let (what, remedy) = match root {
+        "" => ("markup with no elements".into(), "export the data again, as CSV or xlsx"),
         "svg" => ("an SVG image".into(), "send the data behind it as CSV or xlsx"),
         "worddocument" => ("a Word XML document".into(), "copy its table into a spreadsheet, and send that"),
         "document" if root_tag.contains("opendocument") => {
