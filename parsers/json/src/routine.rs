@@ -38,8 +38,9 @@ pub fn object<'t>(
                 table.lend(Text::String, text.get(at + 1..stop)?);
                 at = stop + 1;
             } else {
-                at = strings::decode(text, at + 1, buffer)?;
-                table.push_text(Text::String, buffer);
+                let (string, end) = strings::decode(text, at + 1, buffer);
+                at = end?;
+                table.push_text(Text::String, string);
             }
         } else if let Some(number) = short_number(ahead) {
             table.lend(Text::Number, number);

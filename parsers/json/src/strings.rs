@@ -4,7 +4,7 @@ use crate::fault::{Cause, Scan};
 use crate::lanes::{LANE, byte, load, non_plain};
 
 /// The character that the escape at `at` stands for, and where it ends. Half a surrogate pair is no character.
-#[inline]
+#[inline(always)]
 pub fn escape(text: &[u8], at: usize) -> Scan<(Option<char>, usize)> {
     let plain = match byte(text, at + 1) {
         itself @ (b'"' | b'\\' | b'/') => itself,
@@ -42,38 +42,36 @@ fn hex(text: &[u8], at: usize) -> Scan<u32> {
 /// Decodes the string whose content starts at `at`, and which has been scanned without fault.
 /// Half a surrogate pair comes out as U+FFFD: the scanner has noted it, so that no row holds it.
 pub fn unescape<'b>(text: &[u8], at: usize, buffer: &'b mut Vec<u8>) -> &'b [u8] {
-    decode(text, at, buffer);
-    buffer
+    decode(text, at, buffer).0
 }
 
-/// Fills `buffer` with the string whose content starts at `at`. Returns where it ends, if it is sound.
+/// The string whose content starts at `at`, and where it ends if it is sound. `buffer` only ever grows.
 #[inline(never)]
-pub fn decode(text: &[u8], mut at: usize, buffer: &mut Vec<u8>) -> Option<usize> {
-    buffer.clear();
-    let mut is_sound = true;
+pub fn decode<'b>(text: &[u8], mut at: usize, buffer: &'b mut Vec<u8>) -> (&'b [u8], Option<usize>) {
+    /// A lane, and a character after any part of it.
+    const ROOM: usize = 2 * LANE;
+    let (mut length, mut is_sound) = (0usize, true);
     loop {
-        // Copying a whole lane and taking some back costs less than a copy of varying length.
-        let lane = load(text, at);
-        buffer.extend_from_slice(&lane.to_array());
-        let stops = non_plain(lane);
-        if stops == 0 {
-            at += LANE;
-            continue;
-        }
-        let plain = stops.trailing_zeros() as usize;
-        buffer.truncate(buffer.len() - LANE + plain);
-        at += plain;
-        if byte(text, at) != b'\\' {
-            return (is_sound && byte(text, at) == b'"').then_some(at + 1);
-        }
-        let character;
-        (character, at) = escape(text, at).ok()?;
-        match character {
-            Some(ascii @ ..='\x7F') => buffer.push(ascii as u8),
-            _ => {
-                is_sound &= character.is_some();
-                buffer.extend(character.unwrap_or(char::REPLACEMENT_CHARACTER).encode_utf8(&mut [0; 4]).bytes());
+        let space = buffer.as_mut_slice();
+        while let Some(room) = space.get_mut(length..length.wrapping_add(ROOM)) {
+            // Copying a whole lane and keeping a part costs less than a copy of varying length.
+            let lane = load(text, at);
+            room[..LANE].copy_from_slice(&lane.to_array());
+            let stops = non_plain(lane);
+            if stops == 0 {
+                (at, length) = (at + LANE, length + LANE);
+                continue;
             }
+            let plain = stops.trailing_zeros() as usize % LANE;
+            (at, length) = (at + plain, length + plain);
+            let stop = room[plain];
+            let Some((character, end)) = (stop == b'\\').then(|| escape(text, at).ok()).flatten() else {
+                return (&buffer[..length], (is_sound && stop == b'"').then_some(at + 1));
+            };
+            is_sound &= character.is_some();
+            length += character.unwrap_or(char::REPLACEMENT_CHARACTER).encode_utf8(&mut room[plain..]).len();
+            at = end;
         }
+        buffer.resize(length + 4096, 0);
     }
 }

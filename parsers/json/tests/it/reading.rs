@@ -77,3 +77,10 @@ fn delimited_text_that_starts_with_a_bracket_is_declined() {
     }
     assert_eq!(read("a.csv", r#"[{"a":1}]"#).unwrap().text(), [["1"]]);
 }
+
+#[test]
+fn long_escaped_strings_are_decoded_whole() {
+    let line = format!("{{\"a\":\"{}\"}}\n", r"some text\n\ud83d\ude00".repeat(2000));
+    let expected = vec![["some text\n😀".repeat(2000)]; 4];
+    assert_eq!(read("a.jsonl", line.repeat(4)).unwrap().text(), expected);
+}
