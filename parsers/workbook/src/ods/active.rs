@@ -5,8 +5,9 @@ use std::io::Read;
 
 use rowgate_sdk::{Limits, Output, Result, Warning, WarningCode};
 
-use super::names::Space::{Calc, Drawing, Form, Include, Link, Manifest, Office, Script, Style, Table};
-use super::reader::{Reader, Tag};
+use super::names::Space::{Calc, Drawing, Form, Include, Link, Manifest, Office, Script, Style, Table, Text};
+use super::reader::Reader;
+use super::tag::Tag;
 use super::{CONTENT, MANIFEST, STYLES};
 use crate::compound;
 use crate::container::{Container, fold};
@@ -34,6 +35,9 @@ impl Features {
 
     pub fn inspect(&mut self, tag: &Tag) -> Result {
         match tag.name() {
+            // Nearly every element is one of these two.
+            (Table, "table-cell") => self.inspect_formulas(tag)?,
+            (Text, "p") => {}
             (Office, "script") | (Script, "module") | (Table, "error-macro") => self.active.extend([SCRIPT]),
             (_, "event-listener") => self.active.extend(["an event listener"]),
             (Table, "dde-link") | (Office, "dde-source") | (_, "dde-connection-decl") => self.active.extend([DDE]),
@@ -71,7 +75,7 @@ impl Features {
 
     fn inspect_formulas(&mut self, tag: &Tag) -> Result {
         // A call needs the first and another file the second, unless they are escaped with the third.
-        if memchr::memchr3(b'(', b'#', b'&', tag.as_written().as_bytes()).is_none() {
+        if memchr::memchr3(b'(', b'#', b'&', tag.as_written()).is_none() {
             return Ok(());
         }
         let names =

@@ -8,6 +8,7 @@ mod names;
 mod reader;
 mod rows;
 mod styles;
+mod tag;
 mod values;
 
 use std::io::Read;

@@ -2,12 +2,13 @@
 
 use rowgate_sdk::Result;
 
+use super::tag::same;
 use crate::damaged;
 
 /// Keeps the search for a prefix short. Real files have about a dozen.
 const MOST_BINDINGS: usize = 100;
 
-#[derive(Clone, Copy, PartialEq, Eq)]
+#[derive(Clone, Copy, Default, PartialEq, Eq)]
 pub enum Space {
     Office,
     Table,
@@ -22,6 +23,7 @@ pub enum Space {
     Calc,
     Link,
     Include,
+    #[default]
     Other,
 }
 
@@ -65,6 +67,9 @@ impl Bindings {
     }
 
     pub fn space(&self, prefix: &str) -> Space {
-        self.0.iter().rfind(|(bound, ..)| bound == prefix).map_or(Space::Other, |(_, space, _)| *space)
+        self.0
+            .iter()
+            .rfind(|(bound, ..)| same(bound.as_bytes(), prefix.as_bytes()))
+            .map_or(Space::Other, |(_, space, _)| *space)
     }
 }

@@ -1,24 +1,28 @@
 //! A streaming walk over one OpenDocument part. Unlike Excel's parts, these need namespaces and mixed content.
+//!
+//! A cell takes a hundred bytes of markup or more, so tags are split here, in place, and quick-xml gets only the rest.
 
-use std::borrow::Cow;
-use std::fmt::Display;
 use std::io::{BufRead, BufReader, Read};
 
-use quick_xml::XmlVersion;
+use memchr::{memchr, memchr2, memrchr};
 use quick_xml::encoding::DecodingReader;
-use quick_xml::escape::resolve_xml_entity;
 use quick_xml::events::Event;
-use quick_xml::events::attributes::Attributes;
-use quick_xml::name::PrefixDeclaration;
 use rowgate_sdk::{Error, Limit, Result};
 
 use super::active::Features;
-use super::names::{Bindings, Name, Space};
-use crate::damaged;
+use super::tag::{Tag, ill_formed, same, unescape};
+
+const BLOCK: usize = 64 * 1024;
 
 pub struct Reader<'c> {
-    events: quick_xml::Reader<Box<dyn BufRead + 'c>>,
-    buffer: Vec<u8>,
+    source: Box<dyn Read + 'c>,
+    /// What has been read past the window, which ends just before a `<` and so splits no tag, text or character.
+    ahead: Vec<u8>,
+    /// The place in the window.
+    at: usize,
+    /// The names of the open elements end to end, and where each starts.
+    open_names: Vec<u8>,
+    open_starts: Vec<usize>,
     max_depth: u64,
     /// Whether the latest tag closed itself, and its end is still to be reported.
     self_closed: bool,
@@ -29,67 +33,27 @@ pub struct Reader<'c> {
     pub tag: Tag,
 }
 
-/// The latest start tag.
-pub struct Tag {
-    part: String,
-    bindings: Bindings,
-    space: Space,
-    /// The tag from its local name on.
-    text: String,
-    name_length: usize,
-}
-
-impl Tag {
-    pub fn name(&self) -> Name<'_> {
-        (self.space, &self.text[..self.name_length])
-    }
-
-    pub fn as_written(&self) -> &str {
-        &self.text
-    }
-
-    pub fn attributes<const N: usize>(&self, names: [Name; N]) -> Result<[Option<Cow<'_, str>>; N]> {
-        let mut values = [const { None }; N];
-        for attribute in Attributes::new(&self.text, self.name_length).with_checks(false) {
-            let attribute = attribute.map_err(|error| ill_formed(&self.part, error))?;
-            let (local, Some(prefix)) = attribute.key.decompose() else { continue };
-            let name = (self.bindings.space(prefix.into_inner()), local.into_inner());
-            if let Some(index) = names.iter().position(|wanted| *wanted == name) {
-                let value = attribute.normalized_value(XmlVersion::Implicit1_0);
-                if values[index].replace(value.map_err(|error| ill_formed(&self.part, error))?).is_some() {
-                    return Err(ill_formed(&self.part, format_args!("the attribute {} is repeated", name.1)));
-                }
-            }
-        }
-        Ok(values)
-    }
-
-    fn bind_prefixes(&mut self, depth: u64) -> Result {
-        for attribute in Attributes::new(&self.text, self.name_length).with_checks(false) {
-            let attribute = attribute.map_err(|error| ill_formed(&self.part, error))?;
-            let prefix = match attribute.key.as_namespace_binding() {
-                Some(PrefixDeclaration::Named(prefix)) => prefix,
-                Some(PrefixDeclaration::Default) => "",
-                None => continue,
-            };
-            let uri = attribute.normalized_value(XmlVersion::Implicit1_0);
-            self.bindings.bind(prefix, &uri.map_err(|error| ill_formed(&self.part, error))?, depth)?;
-        }
-        Ok(())
-    }
-}
-
 impl<'c> Reader<'c> {
     /// Reads as far as the root element. `part` is the name to use in refusals.
     pub fn open(bytes: impl Read + 'c, part: &str, max_depth: u64, watcher: Option<&'c mut Features>) -> Result<Self> {
-        let mut bytes = BufReader::with_capacity(64 * 1024, bytes);
+        let mut bytes = BufReader::new(bytes);
         let is_utf16 = matches!(bytes.fill_buf()?, [0xFF, 0xFE, ..] | [0xFE, 0xFF, ..] | [b'<', 0, ..] | [0, b'<', ..]);
-        let utf8: Box<dyn BufRead> = if is_utf16 { Box::new(DecodingReader::new(bytes)) } else { Box::new(bytes) };
-        let (part, bindings) = (part.into(), Bindings::default());
-        let tag = Tag { part, bindings, space: Space::Other, text: String::new(), name_length: 0 };
-        let events = quick_xml::Reader::from_reader(utf8);
-        let mut reader = Self { events, buffer: Vec::new(), max_depth, self_closed: false, watcher, depth: 0, tag };
-        if reader.step(None)? { Ok(reader) } else { Err(ill_formed(&reader.tag.part, "it has no root element")) }
+        let source: Box<dyn Read> = if is_utf16 { Box::new(DecodingReader::new(bytes)) } else { Box::new(bytes) };
+        let (ahead, open_names, open_starts, tag) = Default::default();
+        let mut reader = Self {
+            source,
+            ahead,
+            at: 0,
+            open_names,
+            open_starts,
+            max_depth,
+            self_closed: false,
+            watcher,
+            depth: 0,
+            tag,
+        };
+        reader.tag.part = part.into();
+        if reader.step(None)? { Ok(reader) } else { Err(ill_formed(part, "it has no root element")) }
     }
 
     /// Moves to the next child of the element that is open at this depth. False at that element's end.
@@ -132,68 +96,103 @@ impl<'c> Reader<'c> {
             return Ok(self.leave());
         }
         loop {
-            self.buffer.clear();
-            let part = &self.tag.part;
-            let event = self.events.read_event_into(&mut self.buffer).map_err(|error| unreadable(part, error))?;
-            match (&event, text.as_deref_mut()) {
-                (Event::Start(start) | Event::Empty(start), _) => {
-                    self.depth += 1;
-                    if self.depth > self.max_depth {
-                        let message = format_args!("the part {part:.100} nests its elements too deeply");
-                        return Err(Error::limit(Limit::Nesting, message));
-                    }
-                    self.self_closed = matches!(event, Event::Empty(_));
-                    let (tag, (local, prefix)) = (&mut self.tag, start.name().decompose());
-                    tag.text.clear();
-                    tag.text.push_str(local.into_inner());
-                    tag.name_length = tag.text.len();
-                    tag.text.push_str(start.attributes_raw());
-                    if memchr::memchr_iter(b'x', tag.text.as_bytes()).any(|at| tag.text[at..].starts_with("xmlns")) {
-                        tag.bind_prefixes(self.depth)?;
-                    }
-                    tag.space = tag.bindings.space(prefix.map_or("", |prefix| prefix.into_inner()));
-                    if let Some(watcher) = &mut self.watcher {
-                        watcher.inspect(tag)?;
-                    }
-                    return Ok(true);
-                }
-                (Event::End(_), _) => return Ok(self.leave()),
-                (Event::Text(piece), Some(text)) => text.push_str(&piece.xml10_content()),
-                (Event::CData(piece), Some(text)) => text.push_str(&piece.xml10_content()),
-                (Event::GeneralRef(reference), Some(text)) => {
-                    let numbered = reference.resolve_char_ref().ok().flatten();
-                    let known = numbered.or_else(|| resolve_xml_entity(reference)?.chars().next());
-                    text.push(
-                        known.ok_or_else(|| ill_formed(part, format_args!("&{:.20}; is unknown", &**reference)))?,
-                    );
-                }
-                (Event::DocType(declarations), _) if declarations.contains("<!ENTITY") => {
-                    if let Some(watcher) = &mut self.watcher {
-                        watcher.note_entities();
+            match &self.tag.window.as_bytes()[self.at..] {
+                [b'<', b'/', ..] => return self.read_end(),
+                [b'<', b'!' | b'?', ..] => self.read_other_markup(text.as_deref_mut())?,
+                [b'<', ..] => return self.read_start(),
+                [] if self.depth == 0 => {
+                    if !self.read_more()? {
+                        return Ok(false);
                     }
                 }
-                (Event::Eof, _) if self.depth == 0 => return Ok(false),
-                (Event::Eof, _) => return Err(ill_formed(part, "it ends too early")),
-                _ => {}
+                [] => self.need_more()?,
+                rest => {
+                    let end = self.at + memchr(b'<', rest).unwrap_or(rest.len());
+                    if let Some(text) = &mut text {
+                        let piece = &self.tag.window[self.at..end];
+                        match memchr2(b'&', b'\r', piece.as_bytes()) {
+                            None => text.push_str(piece),
+                            Some(_) => text
+                                .push_str(&unescape(&piece.replace("\r\n", "\n").replace('\r', "\n"), &self.tag.part)?),
+                        }
+                    }
+                    self.at = end;
+                }
             }
         }
     }
 
+    fn read_start(&mut self) -> Result<bool> {
+        self.depth += 1;
+        if self.depth > self.max_depth {
+            let message = format_args!("the part {:.100} nests its elements too deeply", self.tag.part);
+            return Err(Error::limit(Limit::Nesting, message));
+        }
+        (self.at, self.self_closed) = self.tag.read(self.at..self.tag.window.len(), self.depth)?;
+        if !self.self_closed {
+            self.open_starts.push(self.open_names.len());
+            self.open_names.extend_from_slice(self.tag.prefixed_name());
+        }
+        if let Some(watcher) = &mut self.watcher {
+            watcher.inspect(&self.tag)?;
+        }
+        Ok(true)
+    }
+
+    fn read_end(&mut self) -> Result<bool> {
+        let (bytes, start) = (self.tag.window.as_bytes(), self.open_starts.pop());
+        let name = start.map(|start| &self.open_names[start..]);
+        let rest =
+            name.and_then(|name| bytes[self.at + 2..].split_at_checked(name.len()).filter(|found| same(found.0, name)));
+        let (Some(start), Some([b'>', rest @ ..])) = (start, rest.map(|(_, rest)| rest.trim_ascii_start())) else {
+            return Err(ill_formed(&self.tag.part, "an end tag does not match its start"));
+        };
+        self.at = bytes.len() - rest.len();
+        self.open_names.truncate(start);
+        Ok(self.leave())
+    }
+
+    /// A comment, declaration or CDATA section. Only these can hold a `<`, and so run past the window.
+    fn read_other_markup(&mut self, text: Option<&mut String>) -> Result {
+        let mut events = quick_xml::Reader::from_str(&self.tag.window[self.at..]);
+        match (events.read_event(), text, &mut self.watcher) {
+            (Err(_), ..) => return self.need_more(),
+            (Ok(Event::CData(piece)), Some(text), _) => text.push_str(&piece.xml10_content()),
+            (Ok(Event::DocType(declarations)), _, Some(watcher)) if declarations.contains("<!ENTITY") => {
+                watcher.note_entities()
+            }
+            _ => {}
+        }
+        self.at += events.buffer_position() as usize;
+        Ok(())
+    }
+
+    fn need_more(&mut self) -> Result {
+        if self.read_more()? { Ok(()) } else { Err(ill_formed(&self.tag.part, "it ends too early")) }
+    }
+
+    /// Moves the window on. What is left in it at least doubles, so that long markup is not searched again and again.
+    fn read_more(&mut self) -> Result<bool> {
+        self.tag.window.drain(..std::mem::take(&mut self.at));
+        let wanted = BLOCK.max(self.tag.window.len());
+        let end = loop {
+            let known = self.ahead.len();
+            if self.source.by_ref().take(wanted as u64).read_to_end(&mut self.ahead)? < wanted {
+                break self.ahead.len();
+            }
+            if let Some(last) = memrchr(b'<', &self.ahead[known..]).filter(|last| known + last > 0) {
+                break known + last;
+            }
+        };
+        let block = str::from_utf8(&self.ahead[..end]).map_err(|_| ill_formed(&self.tag.part, "it is not UTF-8"))?;
+        self.tag.window.push_str(block);
+        self.ahead.drain(..end);
+        Ok(end > 0)
+    }
+
     fn leave(&mut self) -> bool {
         self.tag.bindings.leave(self.depth);
-        self.depth = self.depth.saturating_sub(1);
+        self.depth -= 1;
         false
     }
-}
-
-fn unreadable(part: &str, error: quick_xml::Error) -> Error {
-    match &error {
-        quick_xml::Error::Io(cause) => cause.get_ref().and_then(|cause| cause.downcast_ref::<Error>()).cloned(),
-        _ => None,
-    }
-    .unwrap_or_else(|| ill_formed(part, error))
-}
-
-fn ill_formed(part: &str, cause: impl Display) -> Error {
-    damaged(format_args!("the part {part:.100} is not sound XML ({:.200})", cause.to_string()))
 }
