@@ -40,6 +40,7 @@ pub fn parse(mut container: Container, options: &Options, output: &mut Output) -
     if features.is_encrypted || container.has("encrypted-package") {
         return Err(Error::encrypted("the spreadsheet needs a password; save it without one"));
     }
+    container.keep(CONTENT)?;
     let surveyed = survey(&mut container, &mut styles, &mut features, limits);
     // Even after a fault, since an entity that is never expanded is one.
     features.report(output)?;
