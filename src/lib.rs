@@ -19,6 +19,7 @@ pub mod pipeline;
 pub mod problem;
 pub mod report;
 pub mod rows;
+pub mod schema;
 pub mod spell;
 pub mod table;
 pub mod text;

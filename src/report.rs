@@ -4,6 +4,7 @@ use serde::{Deserialize, Serialize, Serializer};
 use serde_json::{Map, Value};
 
 use crate::rows::Type;
+use crate::text::{clip, quoted, tame};
 use crate::warning::Warnings;
 
 /// Guesses, spelt as the options that give the same rows.
@@ -94,6 +95,19 @@ impl Reject {
     pub const VALUE_LENGTH: usize = 100;
     /// How many rejects a report or a problem document lists.
     pub const LISTED: usize = 100;
+
+    /// `why` completes "the value …".
+    pub fn of_cell(row: u32, column: &str, value: Option<&str>, code: RejectCode, why: &str) -> Self {
+        let message =
+            tame(&format!("the value {}{why}", value.map(|value| quoted(value) + " ").unwrap_or_default()), 400);
+        Self {
+            row,
+            column: Some(column.into()),
+            value: value.map(|value| clip(value, Self::VALUE_LENGTH)),
+            code,
+            message,
+        }
+    }
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,6 +117,17 @@ pub enum RejectCode {
     ExtraValues,
     /// The parser could not read the row.
     BadRow,
+    /// The cell is not of its field's type or format. The rest are named after the constraints.
+    Type,
+    Required,
+    Unique,
+    PrimaryKey,
+    Enum,
+    Pattern,
+    Minimum,
+    Maximum,
+    MinLength,
+    MaxLength,
 }
 
 #[derive(Debug, Clone, Copy, Default, Serialize)]

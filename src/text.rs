@@ -47,6 +47,20 @@ pub fn grouped(number: u64) -> String {
     }
 }
 
+/// The first few names, quoted.
+pub fn listed<'a>(names: impl ExactSizeIterator<Item = &'a str>) -> String {
+    const SHOWN: usize = 8;
+    let more = names.len().checked_sub(SHOWN).filter(|more| *more > 0).map(|more| format!(" and {more} more"));
+    names.take(SHOWN).map(|name| format!("\"{}\"", tame(name, 30))).collect::<Vec<_>>().join(", ")
+        + &more.unwrap_or_default()
+}
+
+/// The name that is most like `wanted`.
+pub fn nearest<'a>(wanted: &str, names: impl Iterator<Item = &'a str>) -> Option<&'a str> {
+    let likeness = |name: &str| strsim::jaro_winkler(&clip(wanted, 60).to_lowercase(), &clip(name, 60).to_lowercase());
+    names.map(|name| (likeness(name), name)).max_by(|a, b| a.0.total_cmp(&b.0)).map(|(_, name)| name)
+}
+
 pub fn hex(bytes: &[u8]) -> String {
     bytes.iter().map(|byte| format!("{byte:02x}")).collect()
 }

@@ -73,11 +73,18 @@ pub fn option_flags() -> impl Iterator<Item = Arg> {
     flags.chain([own]).map(|flag| flag.help_heading("Reading"))
 }
 
-pub fn options(matches: &ArgMatches) -> Result<Options> {
+pub fn options(matches: &ArgMatches, config: &Config) -> Result<Options> {
     let values = |id| matches.get_many::<String>(id).into_iter().flatten().map(String::as_str);
     let listed = OPTIONS.iter().flat_map(|spec| values(spec.name).map(|value| (spec.name.to_owned(), value)));
     let own = values(PARSER_OPTION).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
-    Options::from_pairs(listed.chain(own.map(|(name, value)| (format!("parser.{name}"), value))))
+    let mut options = Options::from_pairs(listed.chain(own.map(|(name, value)| (format!("parser.{name}"), value))))?;
+    let is_file = |source: &str| !source.trim_start().starts_with('{') && !config.schemas.contains_key(source);
+    let schema = options
+        .schema_source
+        .as_deref()
+        .map(|source| if is_file(source) { config::read_schema(source.as_ref()) } else { config.schema(source) });
+    options.set_schema(schema.transpose()?, &config.limits)?;
+    Ok(options)
 }
 
 /// Rewrites the two forms that clap cannot express: `--parser.NAME VALUE`, and a switch whose value is optional.

@@ -1,5 +1,6 @@
 //! `rowgate ingest`: the server's pipeline and jail, for one local file.
 
+use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
@@ -13,6 +14,7 @@ use crate::config::{Config, Group};
 use crate::intake::{Spool, Upload};
 use crate::limits::Budget;
 use crate::options::{Options, Output};
+use crate::output::{Held, Place, RejectsCsv};
 use crate::pipeline::{self, Finished};
 use crate::worker::{Cancel, Setup, Workers};
 
@@ -30,6 +32,7 @@ pub fn command() -> Command {
         .arg(path("file").value_name("FILE").required(true).help("The file to read, or - for standard input"))
         .arg(path("out").short('o').long("out").value_name("FILE|DIR/").help("Write the rows here; the extension picks the format"))
         .arg(path("report").long("report").value_name("FILE").help("Write the report here, as JSON: columns, guesses and warnings"))
+        .arg(path("rejects").long("rejects").value_name("FILE").help("Write every reject here, as CSV, even if the file is refused for them"))
         .args(arguments::option_flags())
         .args(arguments::settings(&[Group::Folders, Group::Limits]))
 }
@@ -46,10 +49,11 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
 
 fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
     let config = arguments::config(matches)?;
-    let mut options = arguments::options(matches)?;
+    let mut options = arguments::options(matches, &config)?;
     let path: &PathBuf = matches.get_one("file").expect("clap requires it");
     let report_path = matches.get_one::<PathBuf>("report");
-    report_path.map(|path| destination::check_folder_of(path)).transpose()?;
+    let rejects_path = matches.get_one::<PathBuf>("rejects");
+    report_path.into_iter().chain(rejects_path).try_for_each(|path| destination::check_folder_of(path))?;
     let destination = Destination::new(matches.get_one("out"))?;
     let shows_table =
         matches!(destination, Destination::Stdout) && options.output.is_none() && io::stdout().is_terminal();
@@ -62,6 +66,9 @@ fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
         usage => usage,
     })?;
     let folder = destination.folder();
+    let room = Budget::new(config.limits, upload.bytes).result();
+    let all_rejects =
+        RefCell::new(RejectsCsv::new(Held::new(Place { folder: &config.temp_dir, is_destination: false }, 0, room)));
     let request = pipeline::Request {
         workers: &workers,
         limits: config.limits,
@@ -70,8 +77,15 @@ fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
         options: &options,
         media_type: None,
         cancel: &Cancel::default(),
+        all_rejects: rejects_path.map(|_| &all_rejects),
     };
-    let tables = pipeline::run(&request, &mut upload)?;
+    let tables = pipeline::run(&request, &mut upload);
+    if let Some(path) =
+        rejects_path.filter(|_| tables.as_ref().err().is_none_or(|problem| problem.reject_count.is_some()))
+    {
+        destination::save(path, all_rejects.into_inner().held.finish_headless()?)?;
+    }
+    let tables = tables?;
 
     let reports: Vec<_> = tables.iter().map(|table| table.report.clone()).collect();
     for Finished { report, payload } in tables {

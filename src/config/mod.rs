@@ -3,7 +3,9 @@
 mod exception;
 mod settings;
 
+use std::collections::BTreeMap;
 use std::ffi::OsString;
+use std::io::Read;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
@@ -12,6 +14,8 @@ pub use self::exception::{Exception, Weakness};
 pub use self::settings::{Group, SETTINGS, Setting};
 use crate::catalog::Rule;
 use crate::limits::Limits;
+use crate::problem::Problem;
+use crate::schema::{self, Schema};
 use crate::text::quoted;
 
 #[derive(Debug, Clone)]
@@ -24,6 +28,8 @@ pub struct Config {
     pub temp_dir: PathBuf,
     pub parsers: Option<PathBuf>,
     pub parser_rules: Vec<Rule>,
+    /// Schemas that requests can name.
+    pub schemas: BTreeMap<String, Schema>,
     /// The file that was read, if any.
     pub file: Option<PathBuf>,
     pub limits: Limits,
@@ -41,6 +47,7 @@ impl Default for Config {
             temp_dir: std::env::temp_dir(),
             parsers: None,
             parser_rules: Vec::new(),
+            schemas: BTreeMap::new(),
             file: None,
             limits: Limits::default(),
             exceptions: Vec::new(),
@@ -76,6 +83,19 @@ impl Config {
     fn read_file(&mut self, path: &Path) -> Result<(), String> {
         let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read the config file: {error}"))?;
         for (key, value) in text.parse::<toml::Table>().map_err(|error| error.to_string())? {
+            if key == "schemas" {
+                let files: BTreeMap<String, PathBuf> =
+                    value.try_into().map_err(|error| format!("in [schemas]: {error}"))?;
+                let beside = |(name, file)| {
+                    read_schema(&path.with_file_name("").join::<PathBuf>(file)).map(|schema| (name, schema))
+                };
+                self.schemas = files
+                    .into_iter()
+                    .map(beside)
+                    .collect::<Result<_, Problem>>()
+                    .map_err(|problem| problem.detail.clone())?;
+                continue;
+            }
             if key == "parser" {
                 self.parser_rules = value.try_into().map_err(|error| format!("in [[parser]]: {error}"))?;
                 continue;
@@ -102,9 +122,31 @@ impl Config {
         (setting.set)(self, value).map_err(|wanted| format!("{source} cannot be {}; give {wanted}", quoted(value)))
     }
 
+    /// What the `schema` option stands for: the JSON itself, or a name from the config.
+    pub fn schema(&self, source: &str) -> Result<Schema, Problem> {
+        if source.trim_start().starts_with('{') {
+            return Schema::parse(source.as_bytes());
+        }
+        let remedy = "give a name from the config's [schemas], or send the schema as a multipart part";
+        self.schemas
+            .get(source)
+            .cloned()
+            .ok_or_else(|| Problem::bad_request(format_args!("there is no schema {}; {remedy}", quoted(source))))
+    }
+
     pub fn allows(&self, weakness: Weakness) -> bool {
         self.exceptions.iter().any(|exception| exception.allows == weakness)
     }
+}
+
+pub fn read_schema(path: &Path) -> Result<Schema, Problem> {
+    let mut json = Vec::new();
+    let read =
+        std::fs::File::open(path).and_then(|file| file.take(schema::MAX_BYTES as u64 + 1).read_to_end(&mut json));
+    read.map_err(|error| {
+        Problem::bad_request(format_args!("cannot read the schema {}: {error}", quoted(&path.to_string_lossy())))
+    })?;
+    Schema::parse(&json)
 }
 
 /// Variables that look like settings and are none. They only earn a warning, since Kubernetes and others set some.

@@ -10,10 +10,11 @@ use crate::config::Config;
 use crate::intake::{Spool, Upload};
 use crate::limits::Budget;
 use crate::problem::{Code, Problem, Result};
+use crate::schema;
 use crate::text::quoted;
 
 /// What a multipart body may hold beside the file.
-const MULTIPART_OVERHEAD: u64 = 64 * 1024;
+const MULTIPART_OVERHEAD: u64 = schema::MAX_BYTES as u64 + 64 * 1024;
 /// The longest pause in an upload.
 const IDLE_TIMEOUT: Duration = Duration::from_secs(30);
 /// How long the rest of a refused upload is read and dropped, so that its sender sees the answer and not a reset.
@@ -23,6 +24,8 @@ pub struct Arrived {
     pub upload: Upload,
     pub filename: Option<String>,
     pub media_type: Option<String>,
+    /// The `schema` part, unread.
+    pub schema: Option<Vec<u8>>,
 }
 
 pub struct Incoming<'h> {
@@ -82,7 +85,7 @@ impl<'h> Incoming<'h> {
         while let Some(piece) = next_piece(&mut self.stream).await {
             spool.push(&piece?)?;
         }
-        Ok(Arrived { upload: spool.finish()?, filename: None, media_type: media_type.map(Into::into) })
+        Ok(Arrived { upload: spool.finish()?, filename: None, media_type: media_type.map(Into::into), schema: None })
     }
 
     async fn spool_parts(&mut self, media_type: &str, mut spool: Spool) -> Result<Arrived> {
@@ -96,17 +99,21 @@ impl<'h> Incoming<'h> {
                 next_piece(stream).await?.and_then(|piece| match unexplained.fetch_add(piece.len() as u64, Relaxed) {
                     ..=0x20_0000 => Ok(piece),
                     _ => Err(Problem::bad_request(
-                        "the multipart body has too much beside its `file` part; check its boundary",
+                        "the multipart body has too much beside its `file` part; check its boundary, and that its `schema` is under 1 MiB",
                     )),
                 });
             Some((piece, stream))
         });
         let mut parts = multer::Multipart::new(pieces, multer::parse_boundary(media_type).map_err(bad_multipart)?);
-        let mut file = None;
+        let (mut file, mut schema) = (None, None);
         while let Some(mut part) = parts.next_field().await.map_err(bad_multipart)? {
+            if part.name() == Some("schema") && schema.is_none() {
+                schema = Some(part.bytes().await.map_err(bad_multipart)?.to_vec());
+                continue;
+            }
             if part.name() != Some("file") || file.is_some() {
                 return Err(Problem::bad_request(format_args!(
-                    "the multipart body has a part {} too many; send one `file` part, and options in the query string",
+                    "the multipart body has a part {} too many; send one `file` part, at most one `schema` part, and options in the query string",
                     quoted(part.name().unwrap_or_default())
                 )));
             }
@@ -119,7 +126,7 @@ impl<'h> Incoming<'h> {
         }
         let (filename, media_type) =
             file.ok_or_else(|| Problem::bad_request("the multipart body has no part named `file`; add one"))?;
-        Ok(Arrived { upload: spool.finish()?, filename, media_type })
+        Ok(Arrived { upload: spool.finish()?, filename, media_type, schema })
     }
 }
 

@@ -12,6 +12,7 @@ use super::{Service, respond};
 use crate::options::{Options, Output};
 use crate::pipeline::{self, Finished};
 use crate::problem::{Problem, Result};
+use crate::schema::Schema;
 use crate::worker::Cancel;
 
 pub async fn ingest(State(service): State<Arc<Service>>, request: Request) -> Response {
@@ -95,6 +96,15 @@ async fn run(service: Arc<Service>, mut options: Options, mut arrived: Arrived) 
     let _guard = CancelOnDrop(cancel.clone());
     let job = tokio::task::spawn_blocking(move || {
         let _slot = slot;
+        // Here, since compiling a schema's patterns is work.
+        let schema = match (options.schema_source.as_deref(), arrived.schema) {
+            (Some(_), Some(_)) => {
+                return Err(Problem::bad_request("there is both a `schema` option and a `schema` part; keep one"));
+            }
+            (Some(source), None) => Some(service.config.schema(source)?),
+            (None, part) => part.map(|json| Schema::parse(&json)).transpose()?,
+        };
+        options.set_schema(schema, &service.config.limits)?;
         let request = pipeline::Request {
             workers: &service.workers,
             limits: service.config.limits,
@@ -103,6 +113,7 @@ async fn run(service: Arc<Service>, mut options: Options, mut arrived: Arrived) 
             options: &options,
             media_type: arrived.media_type.as_deref(),
             cancel: &cancel,
+            all_rejects: None,
         };
         pipeline::run(&request, &mut arrived.upload)
     });

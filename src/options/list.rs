@@ -30,7 +30,7 @@ use Arity::{List, One, Switch};
 
 #[rustfmt::skip]
 pub const OPTIONS: &[Spec] = &[
-    spec("output", One, "json, ndjson, csv, arrow or parquet", "The form of the result",
+    spec("output", One, "json, ndjson, csv, arrow, parquet or schema", "The form of the result",
         |o, v| put(&mut o.output, word(v).map(Some))),
     spec("filename", One, "a file name", "The name that the file claims; checked against its content, never used as a path",
         |o, v| put(&mut o.filename, named(v).map(Some))),
@@ -68,6 +68,12 @@ pub const OPTIONS: &[Spec] = &[
         |o, v| (o.nulls.len() < 100).then(|| o.nulls.push(v.into()))),
     spec("types", One, "auto or text", "Whether to type the columns, or return every value as written",
         |o, v| put(&mut o.as_text, either(v, "auto", "text"))),
+    spec("schema", One, "a name from the config, the JSON itself, or on the command line a file", "A Frictionless Table Schema that the result must have",
+        |o, v| put(&mut o.schema_source, named(v).map(Some))),
+    spec("map", List, "Header:field", "Matches one of the file's headers to a field of the schema",
+        |o, v| v.rsplit_once(':').map(|(header, field)| o.map.push((header.into(), field.into())))),
+    spec("columns", List, "a column's name", "A column to return; by default all are",
+        |o, v| named(v).map(|name| o.columns.push(name))),
     spec("on_bad_row", One, "refuse or skip", "What a bad row does: refuse the file, or become a reject",
         |o, v| put(&mut o.skip_bad_rows, either(v, "refuse", "skip"))),
     spec("max_bad_rows", One, "a number", "How many rows may be skipped before the file is refused after all",

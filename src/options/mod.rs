@@ -9,7 +9,10 @@ use serde::de::value::{Error as WordError, StrDeserializer};
 use serde::{Deserialize, Serialize};
 
 pub use self::list::{Arity, OPTIONS, Spec};
+use crate::limits::Limits;
 use crate::problem::{Problem, Result};
+use crate::rows::ROW_NUMBER;
+use crate::schema::Schema;
 use crate::text::quoted;
 use crate::warning::WarningCode;
 
@@ -29,6 +32,13 @@ pub struct Options {
     pub marks: Marks,
     pub nulls: Vec<String>,
     pub as_text: bool,
+    /// The `schema` option as it was given. Each front end finds what it names, and calls [`Options::set_schema`].
+    #[serde(skip)]
+    pub schema_source: Option<String>,
+    pub schema: Option<Schema>,
+    /// A header, and the field that it feeds.
+    pub map: Vec<(String, String)>,
+    pub columns: Vec<String>,
     pub skip_bad_rows: bool,
     pub max_bad_rows: Option<u64>,
     pub fail_on_shape: bool,
@@ -69,6 +79,7 @@ pub enum Output {
     Csv,
     Arrow,
     Parquet,
+    Schema,
 }
 
 #[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
@@ -103,6 +114,7 @@ pub enum DateOrder {
 
 impl Options {
     const MAX_VALUES: usize = 20_000;
+    const MAX_MAPPED: usize = 1000;
     const MAX_VALUE_BYTES: usize = 4096;
 
     pub fn from_pairs<N: AsRef<str>, V: AsRef<str>>(pairs: impl IntoIterator<Item = (N, V)>) -> Result<Self> {
@@ -154,6 +166,40 @@ impl Options {
             }
             _ => Ok(()),
         }
+    }
+
+    /// Call it once, with or without a schema.
+    pub fn set_schema(&mut self, schema: Option<Schema>, limits: &Limits) -> Result {
+        let fields = schema.as_ref().map_or(&[][..], |schema| &schema.fields);
+        let has = |name: &str| fields.iter().any(|field| field.name == name);
+        let flaw = match self
+            .map
+            .iter()
+            .take(Self::MAX_MAPPED + 1)
+            .enumerate()
+            .find(|(index, (_, field))| *index == Self::MAX_MAPPED || !has(field))
+        {
+            Some((Self::MAX_MAPPED, _)) => {
+                format!("`map` is given over {} times; use `aliases` in the schema", Self::MAX_MAPPED)
+            }
+            Some((_, (_, field))) => format!("`map` names {}, which is no field of a `schema`", quoted(field)),
+            None if schema.is_some() && self.as_text => {
+                "`types` is text, and a `schema` sets the types; leave one out".into()
+            }
+            None if self.row_numbers && has(ROW_NUMBER) => {
+                format!("the schema has a field {ROW_NUMBER}; rename it, or leave out `row_numbers`")
+            }
+            None if fields.len() as u64 > limits.columns
+                || fields.iter().any(|field| field.name.len() as u64 > limits.column_name) =>
+            {
+                "the schema has more fields than --max-columns, or a name longer than --max-column-name".into()
+            }
+            None => {
+                self.schema = schema.map(|schema| schema.with_options(self));
+                return Ok(());
+            }
+        };
+        Err(Problem::bad_request(flaw))
     }
 
     pub fn wants_all_tables(&self) -> bool {

@@ -5,7 +5,7 @@ use arrow_array::Array;
 use super::values::Values;
 use super::{Encoder, Held, Payload};
 use crate::problem::Result;
-use crate::report::Report;
+use crate::report::{Reject, Report};
 use crate::rows::{Batch, Column, Type};
 
 pub struct CsvRows {
@@ -70,8 +70,37 @@ impl Encoder for CsvRows {
     }
 }
 
+/// Every reject, for the person who must mend the file. Formulas are always defused.
+pub struct RejectsCsv {
+    fields: CsvFields,
+    pub held: Held,
+}
+
+impl RejectsCsv {
+    pub fn new(mut held: Held) -> Self {
+        held.buffer.extend_from_slice(b"row,column,value,code,message\r\n");
+        Self { fields: CsvFields::new(false), held }
+    }
+
+    pub fn write(&mut self, reject: &Reject) -> Result {
+        let (out, code) = (&mut self.held.buffer, serde_json::json!(reject.code));
+        crate::spell::int(out, reject.row.into());
+        for text in [reject.column.as_deref(), reject.value.as_deref(), code.as_str(), Some(&reject.message)] {
+            out.push(b',');
+            text.into_iter().for_each(|text| self.fields.text(out, text.as_bytes()));
+        }
+        out.extend_from_slice(b"\r\n");
+        self.held.settle()
+    }
+
+    /// Forgets those written so far.
+    pub fn restart(&mut self) {
+        *self = Self::new(self.held.emptied());
+    }
+}
+
 /// Writes text as a field.
-pub struct CsvFields {
+struct CsvFields {
     rules: csv_core::Writer,
     keep_formulas: bool,
 }

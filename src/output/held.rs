@@ -39,6 +39,10 @@ impl Held {
         Self { head_room, folder: place.folder.into(), max_bytes, ..Self::default() }
     }
 
+    pub fn emptied(&self) -> Self {
+        Self { head_room: self.head_room, folder: self.folder.clone(), max_bytes: self.max_bytes, ..Self::default() }
+    }
+
     pub fn take(&mut self) -> Self {
         std::mem::take(self)
     }

@@ -6,20 +6,24 @@ mod held;
 mod json;
 mod json_string;
 mod parquet;
+mod schema;
 mod values;
 
 use self::arrow::ArrowStream;
 use self::csv::CsvRows;
+pub use self::csv::RejectsCsv;
 pub use self::held::{Held, Payload, Place};
 use self::json::JsonRows;
 use self::parquet::ParquetFile;
+use self::schema::InferredSchema;
+pub use self::values::Values;
 use crate::options::{Options, Output};
 use crate::problem::Result;
 use crate::report::Report;
 use crate::rows::{Batch, Column};
 
 impl Output {
-    pub const ALL: [Self; 5] = [Self::Json, Self::Ndjson, Self::Csv, Self::Arrow, Self::Parquet];
+    pub const ALL: [Self; 6] = [Self::Json, Self::Ndjson, Self::Csv, Self::Arrow, Self::Parquet, Self::Schema];
 
     pub fn media_type(self) -> &'static str {
         match self {
@@ -28,6 +32,7 @@ impl Output {
             Self::Csv => "text/csv; charset=utf-8",
             Self::Arrow => "application/vnd.apache.arrow.stream",
             Self::Parquet => "application/vnd.apache.parquet",
+            Self::Schema => "application/vnd.tableschema+json",
         }
     }
 
@@ -39,6 +44,7 @@ impl Output {
             Self::Csv => &["csv"],
             Self::Arrow => &["arrow", "arrows"],
             Self::Parquet => &["parquet"],
+            Self::Schema => &["schema.json"],
         }
     }
 }
@@ -60,6 +66,7 @@ pub fn encoder(columns: &[Column], options: &Options, place: Place<'_>, max_byte
         Output::Ndjson => Box::new(JsonRows::lines(columns, held(0))),
         Output::Csv => Box::new(CsvRows::new(columns, options.keep_formulas, held(0))?),
         Output::Arrow => Box::new(ArrowStream::new(columns, held(report_bytes))?),
+        Output::Schema => Box::new(InferredSchema { has_row_numbers: options.row_numbers, held: held(0) }),
         Output::Parquet => Box::new(ParquetFile::new(columns, held(0))?),
     })
 }

@@ -85,12 +85,10 @@ impl<'c> Attempt<'_, '_, 'c> {
         while let Some(frame) = frames.next_frame()? {
             match (frame, &mut progress.open, &mut progress.member) {
                 (Frame::Message(Message::Done(done)), ..) => return Ok(Some(done)),
-                (Frame::Rows(frame), Some(table), _) => table.rows(frame, request.options)?,
-                (Frame::Message(Message::Rejects(rejects)), Some(table), _) => {
-                    table.rejects(rejects, request.options)?
-                }
+                (Frame::Rows(frame), Some(table), _) => table.rows(frame, request)?,
+                (Frame::Message(Message::Rejects(rejects)), Some(table), _) => table.rejects(rejects, request)?,
                 (Frame::Message(Message::TableEnd(summary)), open @ Some(_), _) => {
-                    progress.tables.extend(open.take().map(|table| table.end(summary, request.options)).transpose()?);
+                    progress.tables.extend(open.take().map(|table| table.end(summary, request)).transpose()?);
                 }
                 (Frame::Message(Message::Table { format, position, columns }), None, None) => {
                     let most_tables = if request.options.wants_all_tables() { budget.limits.entries } else { 1 };
@@ -102,6 +100,7 @@ impl<'c> Attempt<'_, '_, 'c> {
                     progress.open = Some(Receiver::new(format, position, columns, room, request)?);
                 }
                 (Frame::Message(Message::Discard), _, None) if !progress.has_discarded => {
+                    request.all_rejects.inspect(|all| all.borrow_mut().restart());
                     *progress = Progress { has_discarded: true, ..Progress::default() };
                 }
                 (Frame::Message(Message::Member { format, position }), None, None) if progress.tables.is_empty() => {

@@ -2,9 +2,11 @@
 
 mod attempt;
 mod receiver;
+mod rejects;
 mod trial;
 mod vet;
 
+use std::cell::RefCell;
 use std::path::Path;
 use std::sync::Arc;
 use std::time::Instant;
@@ -16,7 +18,7 @@ use crate::catalog::{Catalog, Parser};
 use crate::intake::{self, Claims, Upload};
 use crate::limits::{Budget, Limit, Limits};
 use crate::options::Options;
-use crate::output::Payload;
+use crate::output::{Payload, RejectsCsv};
 use crate::problem::{Code, Problem, Result};
 use crate::report::{Entry, FileFacts, Report, Usage, Via};
 use crate::text::{hex, quoted};
@@ -33,6 +35,8 @@ pub struct Request<'a> {
     pub options: &'a Options,
     pub media_type: Option<&'a str>,
     pub cancel: &'a Cancel,
+    /// Takes every reject, even if the file is then refused.
+    pub all_rejects: Option<&'a RefCell<RejectsCsv>>,
 }
 
 /// One table, read whole.

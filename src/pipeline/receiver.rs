@@ -1,10 +1,12 @@
 //! One table's rows on their way in: counted against the budgets, and encoded.
 
+use std::collections::{HashMap, HashSet};
 use std::sync::Arc;
 
 use arrow_array::Int64Array;
 use arrow_buffer::Buffer;
 
+use super::rejects::Rejects;
 use super::{Finished, Request, vet};
 use crate::catalog::Format;
 use crate::limits::{Limit, Limits};
@@ -13,8 +15,8 @@ use crate::output::{self, Encoder, Place};
 use crate::problem::{Code, Problem, Result};
 use crate::report::{ColumnFacts, Reject, Report};
 use crate::rows::{self, Column, ROW_NUMBER, Type, lie};
-use crate::text::{count, grouped};
-use crate::warning::{Warning, WarningCode};
+use crate::schema::{Enforcer, loose};
+use crate::text::{listed, nearest, quoted};
 use crate::wire::Summary;
 
 pub struct Receiver {
@@ -22,6 +24,8 @@ pub struct Receiver {
     position: Option<usize>,
     /// As the worker sends them, without `_row`.
     columns: Vec<Column>,
+    /// The indexes of those that are returned, or why `columns` cannot be met. A second pass may yet bring more.
+    picked: Result<Vec<usize>>,
     nulls: Vec<u64>,
     limits: Limits,
     encoder: Box<dyn Encoder>,
@@ -29,8 +33,8 @@ pub struct Receiver {
     last_number: u32,
     held_bytes: u64,
     max_bytes: u64,
-    rejects: Vec<Reject>,
-    reject_count: u64,
+    enforcer: Option<Enforcer>,
+    rejects: Rejects,
 }
 
 /// A table that has come in whole.
@@ -54,7 +58,16 @@ impl Receiver {
             folder: request.destination.unwrap_or(request.temp_dir),
             is_destination: request.destination.is_some(),
         };
-        let encoder = output::encoder(&with_row_number(&columns, request.options), request.options, place, max_bytes)?;
+        let options = request.options;
+        let enforcer =
+            options.schema.as_ref().map(|schema| Enforcer::new(schema, &columns, request.limits.memory)).transpose()?;
+        let picked = pick(&columns, &options.columns);
+        let encoder = output::encoder(
+            &returned(&columns, picked.as_deref().unwrap_or_default(), options),
+            options,
+            place,
+            max_bytes,
+        )?;
         Ok(Self {
             format: format.name.clone(),
             position,
@@ -66,24 +79,33 @@ impl Receiver {
             rows: 0,
             last_number: 0,
             max_bytes,
-            rejects: Vec::new(),
-            reject_count: 0,
+            picked,
+            enforcer,
+            rejects: Rejects::default(),
         })
     }
 
-    pub fn rows(&mut self, frame: Buffer, options: &Options) -> Result {
-        let frame_bytes = frame.len() as u64;
-        let mut batch = rows::decode(frame, &self.columns, &self.limits)?;
+    pub fn rows(&mut self, frame: Buffer, request: &Request<'_>) -> Result {
+        let (options, frame_bytes) = (request.options, frame.len() as u64);
+        let batch = rows::decode(frame, &self.columns, &self.limits)?;
         if batch.numbers[0] <= self.last_number || !batch.numbers.is_sorted_by(|a, b| a < b) {
             return Err(lie("row numbers do not rise"));
         }
         self.last_number = batch.numbers[batch.rows() - 1];
+        let mut batch = self.rejects.sift(batch, request.all_rejects, |batch, reject| {
+            self.enforcer.as_mut().map_or(Ok(()), |enforcer| enforcer.check(batch, reject))
+        })?;
         let wanted = options.limit.map_or(u64::MAX, |limit| limit.saturating_sub(self.rows));
         self.rows += batch.rows() as u64;
         self.check_count(options)?;
         self.nulls.iter_mut().zip(&batch.arrays).for_each(|(nulls, array)| *nulls += array.null_count() as u64);
-        if wanted == 0 {
+        // A file that will be refused is read on only to count its faults.
+        let is_doomed = self.rejects.rows > 0 && !options.skip_bad_rows;
+        let Some(picked) = self.picked.as_ref().ok().filter(|_| wanted > 0 && batch.rows() > 0 && !is_doomed) else {
             return Ok(());
+        };
+        if !options.columns.is_empty() {
+            batch.arrays = picked.iter().map(|index| batch.arrays[*index].clone()).collect();
         }
         self.hold(frame_bytes)?;
         if wanted < batch.rows() as u64 {
@@ -98,14 +120,15 @@ impl Receiver {
         self.encoder.write(&batch)
     }
 
-    pub fn rejects(&mut self, rejects: Vec<Reject>, options: &Options) -> Result {
-        self.reject_count += rejects.len() as u64;
-        self.rejects.extend(rejects.into_iter().take(Reject::LISTED - self.rejects.len()).map(vet::reject));
-        self.check_count(options)
+    pub fn rejects(&mut self, rejects: Vec<Reject>, request: &Request<'_>) -> Result {
+        for reject in rejects {
+            self.rejects.announce(vet::reject(reject), self.last_number, request.all_rejects)?;
+        }
+        self.check_count(request.options)
     }
 
     fn check_count(&self, options: &Options) -> Result {
-        match self.rows + self.reject_count {
+        match self.rows + self.rejects.rows {
             read if options.preview.is_some_and(|preview| read > preview) => Err(lie("a preview is too long")),
             read if read > self.limits.rows => Err(Problem::over(Limit::Rows, "the table has too many rows")),
             _ => Ok(()),
@@ -120,35 +143,15 @@ impl Receiver {
         Ok(())
     }
 
-    pub fn end(self, summary: Summary, options: &Options) -> Result<Received> {
-        if summary.cut_short && options.preview.is_none() {
+    pub fn end(mut self, summary: Summary, request: &Request<'_>) -> Result<Received> {
+        self.rejects.settle(u32::MAX, request.all_rejects)?;
+        self.check_count(request.options)?;
+        self.enforcer = None;
+        if summary.cut_short && request.options.preview.is_none() {
             return Err(lie("it stopped early, and no preview was asked for"));
         }
         let summary = vet::summary(summary, self.columns.len())?;
         Ok(Received { format: self.format.clone(), position: self.position, table: self, summary })
-    }
-
-    /// Refuses the file for its bad rows, or warns that they were skipped.
-    fn judge_rejects(&self, options: &Options) -> Result<Option<Warning>> {
-        let Some(first) = self.rejects.first() else { return Ok(None) };
-        let cause = format!(
-            "{}, the first in row {}: {}",
-            count(self.reject_count, "bad row"),
-            grouped(first.row.into()),
-            first.message
-        );
-        let remedy = match options.max_bad_rows {
-            _ if !options.skip_bad_rows => "Mend the file, or set `on_bad_row` to skip",
-            Some(most) if self.reject_count > most => "That is more than `max_bad_rows`: mend the file, or raise it",
-            _ => {
-                let warning = Warning::new(WarningCode::BadRows, format_args!("skipped {cause}"));
-                return Ok(Some(warning.at(Some(first.row), None).times(self.reject_count)));
-            }
-        };
-        let mut problem = Problem::new(Code::Malformed, format_args!("the file has {cause}. {remedy}"))
-            .at(Some(first.row), first.column.clone());
-        (problem.rejects, problem.reject_count) = (self.rejects.clone(), Some(self.reject_count));
-        Err(problem)
     }
 }
 
@@ -161,8 +164,19 @@ impl Received {
     /// Fills in the part of `report` that is about this table.
     pub fn finish(self, mut report: Report, options: &Options) -> Result<Finished> {
         let Self { table, summary, .. } = self;
-        report.warnings.extend(summary.warnings);
-        report.warnings.extend(table.judge_rejects(options)?);
+        let picked = table.picked?;
+        let is_left_out = |name: &String| {
+            !options.columns.is_empty()
+                && table
+                    .columns
+                    .iter()
+                    .enumerate()
+                    .any(|(index, column)| column.name == *name && !picked.contains(&index))
+        };
+        report
+            .warnings
+            .extend(summary.warnings.into_iter().filter(|warning| !warning.column.as_ref().is_some_and(is_left_out)));
+        report.warnings.extend(table.rejects.judge(options)?);
         if let Some(warning) = report.warnings.iter().find(|warning| options.fails_on(warning.code)) {
             let detail = format!("{}. `fail_on` makes this {} warning a refusal", warning.message, warning.code);
             return Err(Problem::new(Code::Malformed, detail).at(warning.row, warning.column.clone()));
@@ -170,10 +184,12 @@ impl Received {
         report.read_as.extend(summary.read_as);
         report.complete = !summary.cut_short;
         report.row_count = if summary.cut_short { summary.stated_rows } else { Some(table.rows) };
-        (report.rejects, report.reject_count) = (table.rejects, table.reject_count);
+        (report.rejects, report.reject_count) = (table.rejects.listed, table.rejects.rows);
         let row_number = options.row_numbers.then(|| (0, Default::default()));
-        let facts = row_number.into_iter().chain(table.nulls.into_iter().zip(summary.columns));
-        let columns = with_row_number(&table.columns, options).into_iter().zip(facts);
+        let facts = row_number
+            .into_iter()
+            .chain(picked.iter().map(|index| (table.nulls[*index], summary.columns[*index].clone())));
+        let columns = returned(&table.columns, &picked, options).into_iter().zip(facts);
         report.columns = columns
             .map(|(Column { name, kind, .. }, (nulls, read_as))| ColumnFacts { name, kind, nulls, read_as })
             .collect();
@@ -181,6 +197,29 @@ impl Received {
     }
 }
 
-fn with_row_number(columns: &[Column], options: &Options) -> Vec<Column> {
-    options.row_numbers.then(|| Column::new(ROW_NUMBER, Type::Int)).into_iter().chain(columns.iter().cloned()).collect()
+fn returned(columns: &[Column], picked: &[usize], options: &Options) -> Vec<Column> {
+    let picked = picked.iter().map(|index| columns[*index].clone());
+    options.row_numbers.then(|| Column::new(ROW_NUMBER, Type::Int)).into_iter().chain(picked).collect()
+}
+
+/// In the order asked for, by the exact name or else by its loose form.
+fn pick(columns: &[Column], wanted: &[String]) -> Result<Vec<usize>> {
+    if wanted.is_empty() {
+        return Ok((0..columns.len()).collect());
+    }
+    let names = || columns.iter().map(|column| column.name.as_str());
+    let exact: HashMap<_, _> = names().zip(0..columns.len()).collect();
+    let loosely: HashMap<_, _> = names().map(loose).zip(0..columns.len()).rev().collect();
+    let find = |name: &String| {
+        exact.get(name.as_str()).or_else(|| loosely.get(&loose(name))).copied().ok_or_else(|| {
+            let near = nearest(name, names())
+                .map(|near| format!(", of which {} is the nearest", quoted(near)))
+                .unwrap_or_default();
+            let detail = format!("`columns` names {}, but the table has {}{near}", quoted(name), listed(names()));
+            Problem::new(Code::SchemaMismatch, detail).at(None, Some(name.clone()))
+        })
+    };
+    let (mut picked, mut seen) = (wanted.iter().map(find).collect::<Result<Vec<_>>>()?, HashSet::new());
+    picked.retain(|index| seen.insert(*index));
+    Ok(picked)
 }

@@ -41,6 +41,7 @@ pub fn refusal(sent: Problem) -> Result<Problem> {
                 | C::Encrypted
                 | C::ActiveContent
                 | C::TableNotFound
+                | C::SchemaMismatch
                 | C::UnsupportedFormat
                 | C::BadRequest
                 | C::ParserFailed

@@ -7,10 +7,11 @@ use super::frame::FrameBuffer;
 use super::shape::Shape;
 use super::{Flow, Meter, Pass, Rules, Sink};
 use crate::problem::{Problem, Result};
+use crate::report::Reject;
 use crate::wire::{Message, Summary};
 
 /// Padding makes a frame larger than the chunk that it comes from, so frames have a bound of their own.
-const FRAME_CELLS: usize = 256 * 1024;
+pub const FRAME_CELLS: usize = 256 * 1024;
 /// Enough to choose the quick paths for the rest of the sample.
 const FIRST_LOOK: usize = 8;
 const REJECTS_PER_FRAME: usize = 1000;
@@ -84,6 +85,7 @@ impl Body {
             let traits = &work.rules.traits;
             let columns = self.columns.describe(&self.plan, work.rules);
             work.sink.message(&Message::Table { format: traits.format.clone(), position: traits.position, columns })?;
+            send_rejects(&mut self.shape.rejects, work)?;
             // These rows have been observed, and must not count twice.
             let observed = self.columns.clone();
             self.mode = Mode::Repeating;
@@ -91,7 +93,7 @@ impl Body {
             self.columns = observed;
         }
         self.mode = mode;
-        self.send_rejects(work)
+        Ok(())
     }
 
     pub fn columns(&mut self) -> Option<&mut Columns> {
@@ -104,9 +106,13 @@ impl Body {
         let flow = self.shape.fit(chunk, &mut self.columns, work.rules, &mut data)?;
         self.cut_short = flow == Flow::Stop;
         self.follow_width(work.rules)?;
+        match self.mode {
+            Mode::Scanning => self.shape.rejects.clear(),
+            _ => send_rejects(&mut self.shape.rejects, work)?,
+        }
         self.convert(&chunk.with_rows(&data), work)?;
         self.data = data;
-        self.send_rejects(work).map(|()| flow)
+        Ok(flow)
     }
 
     fn follow_width(&mut self, rules: &Rules) -> Result {
@@ -160,14 +166,6 @@ impl Body {
         }
     }
 
-    fn send_rejects(&mut self, work: &mut Work<'_>) -> Result {
-        let rejects = std::mem::take(&mut self.shape.rejects);
-        if self.mode == Mode::Scanning {
-            return Ok(());
-        }
-        rejects.chunks(REJECTS_PER_FRAME).try_for_each(|rejects| work.sink.message(&Message::Rejects(rejects.into())))
-    }
-
     pub fn finish(mut self, work: &mut Work<'_>) -> Result<Conclusion> {
         let rules = work.rules;
         self.follow_width(rules)?;
@@ -191,9 +189,21 @@ impl Body {
 }
 
 impl Conclusion {
+    /// For a table that never needs a second pass.
+    pub fn sent() -> Self {
+        Self { columns: Columns::default(), plan: Plan::default(), is_sent: true }
+    }
+
     pub fn names(&self, rules: &Rules) -> Vec<String> {
         self.columns.names(rules)
     }
+}
+
+/// They go before the rows that they lie among.
+pub fn send_rejects(rejects: &mut Vec<Reject>, work: &mut Work<'_>) -> Result {
+    std::mem::take(rejects)
+        .chunks(REJECTS_PER_FRAME)
+        .try_for_each(|rejects| work.sink.message(&Message::Rejects(rejects.into())))
 }
 
 pub fn unrepeatable() -> Problem {

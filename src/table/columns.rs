@@ -136,22 +136,10 @@ impl Columns {
         for ((source, name), verdict) in
             self.sources.iter().zip(self.names(rules)).zip(self.verdicts(rules.options.marks))
         {
+            warn_of_unread_cells(&mut warnings, &name, &source.evidence);
             let mut warn = |code, tally: &Tally, cells: u64, say: &dyn Fn(&str) -> String| {
-                let Some(place) = &tally.first else { return };
-                let cell = format!("{} in row {}", place.text, grouped(place.row.into()));
-                let message = format!("column {}: {}", quoted(&name), say(&cell));
-                warnings.add(Warning::new(code, message).at(Some(place.row), Some(name.clone())).times(cells));
+                warnings.extend(warning(code, &name, tally, say).map(|warning| warning.times(cells)));
             };
-            let Evidence { errors, uncached, .. } = &source.evidence;
-            warn(WarningCode::ErrorCell, errors, errors.count, &|cell| {
-                format!("{cell} is a spreadsheet error, and was read as null; mend the formula to get a value")
-            });
-            warn(WarningCode::UncachedFormula, uncached, uncached.count, &|_| {
-                let formulas = count(uncached.count, "formula");
-                format!(
-                    "{formulas} with no stored result, read as null; open the file in a spreadsheet and save it again"
-                )
-            });
             match verdict {
                 Ok(_) => {}
                 Err(Doubt::Mixed { most, odd, count }) => warn(WarningCode::MixedTypes, odd, count, &|cell| {
@@ -176,6 +164,24 @@ impl Columns {
         }
         warnings
     }
+}
+
+pub fn warn_of_unread_cells(warnings: &mut Warnings, name: &str, Evidence { errors, uncached, .. }: &Evidence) {
+    warnings.extend(warning(WarningCode::ErrorCell, name, errors, &|cell| {
+        format!("{cell} is a spreadsheet error, and was read as null; mend the formula to get a value")
+    }));
+    warnings.extend(warning(WarningCode::UncachedFormula, name, uncached, &|_| {
+        let formulas = count(uncached.count, "formula");
+        format!("{formulas} with no stored result, read as null; open the file in a spreadsheet and save it again")
+    }));
+}
+
+/// `say` is given the words for the first cell.
+fn warning(code: WarningCode, name: &str, tally: &Tally, say: &dyn Fn(&str) -> String) -> Option<Warning> {
+    let place = tally.first.as_ref()?;
+    let message =
+        format!("column {}: {}", quoted(name), say(&format!("{} in row {}", place.text, grouped(place.row.into()))));
+    Some(Warning::new(code, message).at(Some(place.row), Some(name.into())).times(tally.count))
 }
 
 fn agreed<T: PartialEq + Copy>(each: &[Marks], pick: fn(&Marks) -> Option<T>) -> Option<T> {

@@ -6,7 +6,7 @@
 use arrow_buffer::i256;
 
 use super::Rules;
-use super::cell::{Cell, Value, invalid_utf8, kind};
+use super::cell::{Cell, Value, kind};
 use super::chunk::{Chunk, Row};
 use super::decide::Decision;
 use super::evidence::{Evidence, Family, Seen};
@@ -212,15 +212,7 @@ impl<'a> Converter<'a> {
         let cast =
             |reading: &Reading<'_>| if let Reading::Bool(value) = reading { Some([u8::from(*value)]) } else { None };
         self.fixed(Family::Bool, quick, cast)?;
-        // A byte for each, so far: pack them in place.
-        let rows = self.chunk.rows.len();
-        let start = self.frame.end - rows.next_multiple_of(crate::wire::ALIGNMENT);
-        let bytes = &mut self.frame.bytes[start..self.frame.end];
-        for index in 0..rows.div_ceil(8) {
-            bytes[index] = bytes[index * 8..][..8].iter().rev().fold(0, |packed, bit| packed << 1 | bit);
-        }
-        self.frame.end = start + rows.div_ceil(8);
-        self.frame.pad();
+        self.frame.pack_booleans(self.chunk.rows.len());
         Ok(())
     }
 
@@ -249,7 +241,7 @@ impl<'a> Converter<'a> {
                 // As far as the quick path goes without a break; with `nulls` each cell must be looked up first.
                 let rows = &chunk.rows[index..if has_nulls { index + 1 } else { chunk.rows.len() }];
                 let places = self.frame.bytes[values.start + index * N..values.end].as_chunks_mut().0;
-                let run = quick_run(chunk.with_rows(rows), column, places, &mut quick);
+                let run = quick::run_along(chunk.with_rows(rows), column, places, &mut quick);
                 (index, hits) = (index + run, hits + run as u64);
                 if run == rows.len() {
                     continue;
@@ -258,10 +250,7 @@ impl<'a> Converter<'a> {
             let row = chunk.rows[index];
             let cell = chunk.cell(row, column);
             let value = if is_null || self.is_null(cell) { None } else { self.observe_and_cast(cell, row, &cast)? };
-            self.frame.bytes[values.start + index * N..][..N].copy_from_slice(&value.unwrap_or([0; N]));
-            if value.is_none() {
-                self.frame.clear_bit(validity, index);
-            }
+            self.frame.set(validity, values.start, index, value);
             index += 1;
         }
         self.evidence.count(family, hits);
@@ -311,61 +300,27 @@ impl<'a> Converter<'a> {
     #[inline(never)]
     fn spans(&mut self) -> Result {
         let (chunk, column) = (self.chunk, self.column);
-        let validity = self.frame.bitmap(chunk.rows.len());
-        let offsets = self.frame.part((chunk.rows.len() + 1) * 4);
-        let start = self.frame.end;
-        self.frame.bytes[offsets.start..][..4].fill(0);
+        let spans = self.frame.spans(chunk.rows.len());
         let (is_text, has_nulls) = (self.decision.kind == Type::Text, !self.rules.options.nulls.is_empty());
         let mut index = 0;
         while index < chunk.rows.len() {
-            if is_text && self.evidence.is_plain_text && !has_nulls {
-                index += self.copy_short_texts(&chunk.rows[index..], offsets.start + 4 + index * 4, start);
+            let is_plain = is_text && self.evidence.is_plain_text;
+            if is_plain && !has_nulls {
+                index += self.frame.copy_short_texts(&spans, chunk, column, index);
             }
             let Some(&row) = chunk.rows.get(index) else { break };
             let cell = chunk.cell(row, column);
             if self.is_null(cell) || (has_nulls && self.is_given_null(cell)?) {
-                self.frame.clear_bit(validity, index);
-            } else if is_text && self.evidence.is_plain_text && cell.is_text() {
+                self.frame.clear_bit(spans.validity, index);
+            } else if is_plain && cell.is_text() {
                 self.frame.append(cell.bytes(chunk.memory));
             } else if !self.observe_and_copy(cell, row)? {
-                self.frame.clear_bit(validity, index);
+                self.frame.clear_bit(spans.validity, index);
             }
-            let end = (self.frame.end - start) as u32;
-            self.frame.bytes[offsets.start + 4 + index * 4..][..4].copy_from_slice(&end.to_le_bytes());
+            self.frame.end_span(&spans, index);
             index += 1;
         }
-        let copied = &self.frame.bytes[start..self.frame.end];
-        if is_text && !copied.is_ascii() {
-            let text = simdutf8::basic::from_utf8(copied).map_err(|_| invalid_utf8())?;
-            let mut ends = self.frame.bytes[offsets].as_chunks().0.iter().map(|end| u32::from_le_bytes(*end) as usize);
-            if !ends.all(|end| text.is_char_boundary(end)) {
-                return Err(invalid_utf8());
-            }
-        }
-        self.frame.pad();
-        Ok(())
-    }
-
-    /// Copies cells until one is empty, long or no text, and returns how many that was. Their ends are written from
-    /// `ends_at`, counted from `start`. Copying a fixed size and stepping back beats a call to memcpy.
-    #[inline(always)]
-    fn copy_short_texts(&mut self, rows: &[Row], ends_at: usize, start: usize) -> usize {
-        const SHORT: usize = 64;
-        let rows = &rows[..rows.len().min(256)];
-        self.frame.reserve(rows.len() * SHORT);
-        let (before, texts) = self.frame.bytes.split_at_mut(start);
-        let (mut end, mut copied) = (self.frame.end - start, 0);
-        for (place, row) in before[ends_at..].as_chunks_mut().0.iter_mut().zip(rows) {
-            let cell = self.chunk.cell(*row, self.column);
-            let block = self.chunk.memory.get(cell.address()..cell.address() + SHORT);
-            let Some(block) = block.filter(|_| cell.is_text() & (cell.length().wrapping_sub(1) < SHORT)) else { break };
-            texts[end..end + SHORT].copy_from_slice(block);
-            end += cell.length();
-            *place = (end as u32).to_le_bytes();
-            copied += 1;
-        }
-        self.frame.end = start + end;
-        copied
+        self.frame.end_spans(&spans, is_text)
     }
 
     /// Returns whether the cell has a value.
@@ -395,23 +350,6 @@ impl<'a> Converter<'a> {
         self.frame.append(self.scratch);
         Ok(true)
     }
-}
-
-/// Converts cells until one needs more than `quick`, and returns how many that was.
-#[inline(always)]
-fn quick_run<T>(
-    chunk: Chunk<'_>,
-    column: usize,
-    places: &mut [T],
-    mut quick: impl FnMut(Cell, &Window) -> Option<T>,
-) -> usize {
-    for (index, (place, row)) in places.iter_mut().zip(chunk.rows).enumerate() {
-        let cell = chunk.cell(*row, column);
-        let window = chunk.memory.get(cell.address()..cell.address() + quick::WINDOW).and_then(<[u8]>::first_chunk);
-        let Some(value) = window.and_then(|window| quick(cell, window)) else { return index };
-        *place = value;
-    }
-    chunk.rows.len()
 }
 
 /// The forms of date that are no news for a column.

@@ -110,6 +110,12 @@ pub fn role(chunk: &Chunk<'_>, rows: &[Row], rules: &Rules) -> Result<Role> {
         has_corner && ints.len() == data.len() && ints.len() >= 2 && ints[0] <= 1 && steps().all(|step| step == 1);
     Ok(match data.len() {
         _ if are_years || are_counted => Role::Names,
+        0 if names == 0
+            && looks.iter().flatten().next().is_some()
+            && looks.iter().flatten().all(|look| look.family != Family::Word) =>
+        {
+            Role::Data
+        }
         0 if names == 0 => Role::Unknown,
         cells if cells > names => Role::Data,
         _ => Role::Names,

@@ -4,8 +4,12 @@
 //! ([`titles`], [`header`]) and the types forecast. After that each chunk is fitted to the table ([`shape`]) and
 //! converted column by column ([`convert`]), which also gathers the [`evidence`] that types are [`decide`]d from.
 //! If a late cell changes a decision, the rest is only scanned, and the caller runs the module a second time.
+//! Under a schema nothing is decided: headers are matched ([`binding`]) and cells are [`cast`].
 
+mod binding;
 mod body;
+mod bound;
+mod cast;
 pub mod cell;
 mod chunk;
 mod columns;
@@ -16,8 +20,8 @@ mod evidence;
 mod footer;
 mod frame;
 mod header;
-mod moment;
-mod number;
+pub mod moment;
+pub mod number;
 mod quick;
 mod reading;
 mod shape;
@@ -27,13 +31,16 @@ mod titles;
 
 use serde::Deserialize;
 
+use self::binding::Matcher;
 use self::body::{Body, Work};
 pub use self::body::{Conclusion, unrepeatable};
+use self::bound::Bound;
 use self::chunk::{Chunk, Kept};
 use self::columns::Columns;
 use self::emitted::Chunker;
 pub use self::emitted::Emitted;
 use self::footer::Footer;
+pub use self::reading::NULL_WORDS;
 use crate::limits::{Budget, Limit, Limits};
 use crate::options::Options;
 use crate::problem::{Problem, Result};
@@ -90,6 +97,8 @@ pub enum Pass {
 pub struct Rules {
     options: Options,
     traits: Traits,
+    /// For the schema, if there is one.
+    matcher: Option<Matcher>,
     is_grid: bool,
     limits: Limits,
 }
@@ -106,19 +115,22 @@ struct Stage {
     head: Kept,
     /// Until the head is full.
     waiting: Option<(Columns, Pass)>,
+    /// After that one of these, by whether there is a schema.
     body: Option<Body>,
+    bound: Option<Bound>,
 }
 
 impl Table {
     pub fn new(mut traits: Traits, options: &Options, budget: &Budget, pass: Pass) -> Self {
         let is_grid = traits.layout == Layout::Grid;
         traits.ragged &= is_grid;
+        let matcher = options.schema.as_ref().map(|schema| Matcher::new(schema, &options.map));
         Self {
-            rules: Rules { options: options.clone(), traits, is_grid, limits: budget.limits },
+            rules: Rules { options: options.clone(), traits, matcher, is_grid, limits: budget.limits },
             meter: Meter::new(options, budget),
             chunker: Chunker::default(),
             footer: Footer::new(options.skip_footer, budget.limits.row_bytes()),
-            stage: Stage { head: Kept::default(), waiting: Some((Columns::default(), pass)), body: None },
+            stage: Stage { head: Kept::default(), waiting: Some((Columns::default(), pass)), body: None, bound: None },
         }
     }
 
@@ -128,7 +140,9 @@ impl Table {
         }
         let waiting = self.stage.waiting.as_mut().map(|(columns, _)| columns);
         // A second pass knows all the columns from the start.
-        let columns = waiting.or_else(|| self.stage.body.as_mut()?.columns());
+        let columns = waiting
+            .or(self.stage.bound.as_mut().map(|bound| &mut bound.columns))
+            .or_else(|| self.stage.body.as_mut()?.columns());
         columns.map_or(Ok(()), |columns| columns.add(Some(name), declared, &self.rules))
     }
 
@@ -148,6 +162,9 @@ impl Table {
         let mut work = Work { rules: &self.rules, meter: &self.meter, sink };
         if !self.rules.is_grid || !self.stage.head.chunk().rows.is_empty() {
             self.stage.open_body(&mut work)?;
+        }
+        if let (Some(bound), Some(schema)) = (self.stage.bound, &self.rules.options.schema) {
+            return Ok(Some((Conclusion::sent(), bound.finish(schema, &mut work)?)));
         }
         let Some(body) = self.stage.body else { return Ok(None) };
         let conclusion = body.finish(&mut work)?;
@@ -170,12 +187,21 @@ impl Stage {
                 return Ok(Flow::Stop);
             }
         }
-        self.body.as_mut().map_or(Ok(Flow::Continue), |body| body.push(&chunk.with_rows(rest), work))
+        match (&mut self.body, &mut self.bound, &work.rules.options.schema) {
+            (Some(body), ..) => body.push(&chunk.with_rows(rest), work),
+            (_, Some(bound), Some(schema)) => bound.push(&chunk.with_rows(rest), schema, work),
+            _ => Ok(Flow::Continue),
+        }
     }
 
     fn open_body(&mut self, work: &mut Work<'_>) -> Result<Flow> {
         let Some((declared, pass)) = self.waiting.take() else { return Ok(Flow::Continue) };
         let head = std::mem::take(&mut self.head);
+        if let Some(schema) = &work.rules.options.schema {
+            let (bound, flow) = Bound::start(&head.chunk(), declared, schema, work)?;
+            self.bound = Some(bound);
+            return Ok(flow);
+        }
         let (body, flow) = Body::start(&head.chunk(), declared, pass, work)?;
         self.body = Some(body);
         Ok(flow)

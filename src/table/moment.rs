@@ -81,7 +81,7 @@ pub fn parse_time(text: &str) -> Option<i64> {
     scanner.time().filter(|_| scanner.0.is_empty())
 }
 
-const MONTHS: [&str; 12] = [
+pub const MONTHS: [&str; 12] = [
     "january",
     "february",
     "march",
@@ -95,9 +95,10 @@ const MONTHS: [&str; 12] = [
     "november",
     "december",
 ];
-const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
+pub const WEEKDAYS: [&str; 7] = ["monday", "tuesday", "wednesday", "thursday", "friday", "saturday", "sunday"];
 
-struct Scanner<'a>(&'a [u8]);
+/// What is left of a text.
+pub struct Scanner<'a>(pub &'a [u8]);
 
 impl Scanner<'_> {
     fn date(&mut self) -> Option<Moment> {
@@ -191,7 +192,7 @@ impl Scanner<'_> {
     }
 
     /// In nanoseconds; none if a digit would be lost.
-    fn fraction(&mut self) -> Option<i64> {
+    pub fn fraction(&mut self) -> Option<i64> {
         let (digits @ [_, ..], rest) = digit_run(self.0) else { return None };
         self.0 = rest;
         let nine = digits.iter().chain(std::iter::repeat(&b'0')).take(9);
@@ -202,7 +203,7 @@ impl Scanner<'_> {
             .then(|| nine.fold(0, |sum, digit| sum * 10 + i64::from(digit - b'0')))
     }
 
-    fn half_of_day(&mut self) -> Option<bool> {
+    pub fn half_of_day(&mut self) -> Option<bool> {
         let mut ahead = Scanner(self.0);
         ahead.spaces();
         let is_afternoon = ahead.take(b"pm") || ahead.take(b"p.m.");
@@ -213,7 +214,7 @@ impl Scanner<'_> {
     }
 
     /// In nanoseconds east of UTC. Zone names other than UTC are ambiguous, and are not read.
-    fn offset(&mut self) -> Option<i64> {
+    pub fn offset(&mut self) -> Option<i64> {
         self.spaces();
         if self.take(b"Z") || ((self.take(b"UTC") || self.take(b"GMT")) && self.0.is_empty()) {
             return Some(0);
@@ -227,6 +228,13 @@ impl Scanner<'_> {
         (hours < 24 && minutes < 60).then(|| sign * i64::from(hours * 3600 + minutes * 60) * NANOS_PER_SECOND)
     }
 
+    /// Leaves any digits past the `most`, as in `20240301`.
+    pub fn first_digits(&mut self, fewest: usize, most: usize) -> Option<u32> {
+        let (value, length) = Scanner(&self.0[..most.min(self.0.len())]).number(fewest, most)?;
+        self.0 = &self.0[length..];
+        Some(value)
+    }
+
     /// The value, and how many digits it had.
     fn number(&mut self, fewest: usize, most: usize) -> Option<(u32, usize)> {
         let (digits, rest) = digit_run(self.0);
@@ -236,7 +244,7 @@ impl Scanner<'_> {
     }
 
     /// One of `names`, whole or cut to three letters (or `Sept`), counted from 1.
-    fn name(&mut self, names: &[&str]) -> Option<u32> {
+    pub fn name(&mut self, names: &[&str]) -> Option<u32> {
         let length = self.0.iter().take(10).take_while(|byte| byte.is_ascii_alphabetic()).count();
         let (word @ [_, _, _, ..], rest) = self.0.split_at(length) else { return None };
         let is_short = length == 3 || word.eq_ignore_ascii_case(b"sept");
@@ -260,7 +268,7 @@ impl Scanner<'_> {
     }
 
     /// Plain, no-break and narrow no-break ones.
-    fn spaces(&mut self) -> bool {
+    pub fn spaces(&mut self) -> bool {
         let before = self.0.len();
         while let [b' ', rest @ ..] | [0xC2, 0xA0, rest @ ..] | [0xE2, 0x80, 0xAF, rest @ ..] = self.0 {
             self.0 = rest;
@@ -269,13 +277,13 @@ impl Scanner<'_> {
     }
 
     /// In any case.
-    fn take(&mut self, word: &[u8]) -> bool {
+    pub fn take(&mut self, word: &[u8]) -> bool {
         let found = self.0.split_at_checked(word.len()).filter(|(start, _)| start.eq_ignore_ascii_case(word));
         found.map(|(_, rest)| self.0 = rest).is_some()
     }
 }
 
 /// The POSIX window: 1969 to 2068.
-fn full_year(two_digits: u32) -> u32 {
+pub fn full_year(two_digits: u32) -> u32 {
     two_digits + if two_digits < 69 { 2000 } else { 1900 }
 }

@@ -71,7 +71,7 @@ pub fn scan(text: &str, thousands: Option<Thousands>) -> Scanned<'_> {
 
 /// Reads a number that the format itself says is one, in JSON's grammar.
 pub fn scan_stated(text: &str) -> Scanned<'_> {
-    match Digits::parse(text.as_bytes(), b'.', Some(Thousands::None)) {
+    match Digits::plain(text) {
         Some(digits) if digits.is_out_of_range() => Scanned::Code,
         Some(digits) => Scanned::Numeral(Numeral { readings: [Some(digits); 2], differs: false, is_soft: false }),
         None => Scanned::Other,
@@ -80,7 +80,7 @@ pub fn scan_stated(text: &str) -> Scanned<'_> {
 
 /// Reads a number that the format says is exact. As an integer it may pass 64 bits.
 pub fn scan_decimal(text: &str) -> Option<Numeral<'_>> {
-    let digits = Digits::parse(text.as_bytes(), b'.', Some(Thousands::None))?;
+    let digits = Digits::plain(text)?;
     digits.exponent.is_none().then_some(Numeral { readings: [Some(digits); 2], differs: false, is_soft: false })
 }
 
@@ -128,6 +128,26 @@ impl<'a> Digits<'a> {
         })
     }
 
+    /// With a decimal point and no thousands mark.
+    pub fn plain(text: &'a str) -> Option<Self> {
+        Self::parse(text.as_bytes(), b'.', Some(Thousands::None))
+    }
+
+    /// Without the zeros that pad it on either side.
+    #[must_use]
+    pub fn trimmed(self) -> Self {
+        let leading = self.whole.iter().take_while(|digit| **digit == b'0').count();
+        let fraction = self
+            .fraction
+            .map(|digits| &digits[..digits.iter().rposition(|digit| *digit != b'0').map_or(0, |last| last + 1)]);
+        Self { whole: &self.whole[leading..], whole_digits: self.whole_digits - leading, fraction, ..self }
+    }
+
+    /// Whether it would become zero or infinity.
+    pub fn is_beyond_a_double(&self) -> bool {
+        !self.to_f64().is_finite() || (self.to_f64() == 0.0 && self.significant() > 0)
+    }
+
     pub fn is_integer(&self) -> bool {
         self.fraction.is_none() && self.exponent.is_none()
     }
@@ -141,7 +161,7 @@ impl<'a> Digits<'a> {
     fn is_out_of_range(&self) -> bool {
         match self.exponent {
             _ if self.is_integer() => self.whole_digits > 18 && self.to_i64().is_none(),
-            Some(_) => !self.to_f64().is_finite() || (self.to_f64() == 0.0 && self.significant() > 0),
+            Some(_) => self.is_beyond_a_double(),
             None => self.whole_digits + self.scale() > usize::from(Type::WIDE_DECIMAL),
         }
     }

@@ -3,6 +3,8 @@
 //! Each looks at a fixed window that starts at the cell, so it needs no bounds checks, and gives up on anything unusual.
 //! Whatever one accepts, [`Rules::read`](super::Rules::read) reads the same way.
 
+use super::cell::Cell;
+use super::chunk::Chunk;
 use crate::calendar::{self, SECONDS_PER_DAY};
 
 pub const WINDOW: usize = 40;
@@ -192,4 +194,21 @@ pub fn boolean(window: &Window, length: usize) -> Option<bool> {
     let is_true = (length == 4) & (lower as u32 == u32::from_le_bytes(*b"true"));
     let is_false = (length == 5) & (lower << 24 == u64::from_le_bytes(*b"\0\0\0false"));
     (is_true | is_false).then_some(is_true)
+}
+
+/// Converts cells until one needs more than `quick`, and returns how many that was.
+#[inline(always)]
+pub fn run_along<T>(
+    chunk: Chunk<'_>,
+    column: usize,
+    places: &mut [T],
+    mut quick: impl FnMut(Cell, &Window) -> Option<T>,
+) -> usize {
+    for (index, (place, row)) in places.iter_mut().zip(chunk.rows).enumerate() {
+        let cell = chunk.cell(*row, column);
+        let window = chunk.memory.get(cell.address()..cell.address() + WINDOW).and_then(<[u8]>::first_chunk);
+        let Some(value) = window.and_then(|window| quick(cell, window)) else { return index };
+        *place = value;
+    }
+    chunk.rows.len()
 }

@@ -105,6 +105,8 @@ pub fn whole(float: f64) -> Option<i64> {
     (int as f64 == float && int.unsigned_abs() <= EXACT_IN_A_DOUBLE).then_some(int)
 }
 
+pub const NULL_WORDS: [&str; 7] = ["", "NA", "N/A", "NULL", "null", "#N/A", "\\N"];
+
 fn is_null_word(text: &str) -> bool {
-    matches!(text, "" | "NA" | "N/A" | "NULL" | "null" | "#N/A" | "\\N")
+    NULL_WORDS.contains(&text)
 }

@@ -43,7 +43,17 @@ impl Shape {
         if !rules.is_grid || rows.is_empty() {
             return Ok(shape);
         }
-        let start = if rules.options.skip_rows.is_some() { 0 } else { titles::table_start(head, &rows, rules)? };
+        let named = match (&rules.options.schema, &rules.matcher) {
+            (Some(schema), Some(matcher)) if rules.options.header != Some(false) => {
+                matcher.header_row(head, &rows, schema, rules)?
+            }
+            _ => None,
+        };
+        let start = match (named, rules.options.skip_rows) {
+            (Some(header), _) => header,
+            (None, Some(_)) => 0,
+            (None, None) => titles::table_start(head, &rows, rules)?,
+        };
         let first = rows[start];
         if start > 0 {
             let title = head.cells(rows[0]).find(|cell| !cell.is_blank()).unwrap_or(Cell::NULL);
@@ -57,7 +67,7 @@ impl Shape {
         }
         columns.has_header = match rules.options.header {
             Some(given) => given,
-            None => header::role(head, &rows[start..], rules)? != Role::Data,
+            None => named.is_some() || header::role(head, &rows[start..], rules)? != Role::Data,
         };
         shape.read_as.insert("header".into(), columns.has_header.into());
         // A bad row above the table is no title, and must be met again when these options are sent back.

@@ -66,7 +66,13 @@ fn typed(cells: &[String], rng: &mut Rng) -> Collected {
 }
 
 fn rules() -> Rules {
-    Rules { options: Options::default(), traits: Traits::default(), is_grid: false, limits: Config::default().limits }
+    Rules {
+        options: Options::default(),
+        traits: Traits::default(),
+        matcher: None,
+        is_grid: false,
+        limits: Config::default().limits,
+    }
 }
 
 fn plainly_decided(cells: &[String]) -> Decision {

@@ -120,7 +120,10 @@ fn new_writes_only_into_a_folder_that_it_makes() {
 fn a_module_built_for_abi_version_1_still_works() {
     let folder = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/abi-v1");
     let module = std::fs::read(folder.join("dbf.wasm")).unwrap();
-    assert_eq!(format!("{:x}", Sha256::digest(module)), "932e685e09d9b80d411ed95f9a4e0b36933ffc1e2f9e2c0ac72b5574b05b6ad3");
+    assert_eq!(
+        format!("{:x}", Sha256::digest(module)),
+        "932e685e09d9b80d411ed95f9a4e0b36933ffc1e2f9e2c0ac72b5574b05b6ad3"
+    );
     let flags = [&format!("--parsers={}", folder.display()), "--parser.deleted", "keep"];
     let answer = ingest("towns.dbf", std::fs::read(folder.join("towns.dbf")).unwrap(), &flags);
     let rows = json!([

@@ -31,7 +31,8 @@ pub fn arguments(files: Arg) -> impl Iterator<Item = Arg> {
 
 impl Subject {
     pub fn load(matches: &ArgMatches) -> Result<Self, Failure> {
-        let (config, options) = (arguments::config(matches)?, arguments::options(matches)?);
+        let config = arguments::config(matches)?;
+        let options = arguments::options(matches, &config)?;
         let wanted: &String = matches.get_one("module").expect("clap requires it");
         let is_file = wanted.contains(['/', '.']);
         let on_trial = is_file.then(|| std::path::absolute(wanted)).transpose()?;

@@ -1,0 +1,38 @@
+//! A schema that describes what was read, to edit and then enforce.
+
+use serde_json::{Value, json};
+
+use crate::report::{ColumnFacts, Report};
+use crate::rows::{ROW_NUMBER, Type};
+use crate::table::NULL_WORDS;
+
+pub fn infer(report: &Report, has_row_numbers: bool) -> Value {
+    let columns = report.columns.iter().filter(|column| !(has_row_numbers && column.name == ROW_NUMBER));
+    json!({"fields": columns.map(field).collect::<Vec<_>>()})
+}
+
+fn field(column: &ColumnFacts) -> Value {
+    let mut field = match column.kind {
+        Type::Bool => json!({"type": "boolean"}),
+        Type::Int => json!({"type": "integer"}),
+        Type::Float => json!({"type": "number"}),
+        Type::Decimal { precision, scale } => json!({"type": "number", "precision": precision, "scale": scale}),
+        Type::Text | Type::Bytes => json!({"type": "string"}),
+        Type::Date => json!({"type": "date", "format": "any"}),
+        Type::Time(_) => json!({"type": "time", "format": "any"}),
+        Type::Timestamp(_) => json!({"type": "datetime", "format": "any", "zoned": false}),
+        Type::TimestampTz(_) => json!({"type": "datetime", "format": "any", "zoned": true}),
+        Type::Duration(_) => json!({"type": "duration"}),
+        Type::Json => json!({"type": "any"}),
+    };
+    for (option, keyword) in [("decimal", "decimalChar"), ("thousands", "groupChar"), ("date_order", "dateOrder")] {
+        if let Some(value) = column.read_as.get(option).filter(|value| option != "decimal" || *value != ".") {
+            field[keyword] = value.clone();
+        }
+    }
+    if column.nulls > 0 && !matches!(column.kind, Type::Text | Type::Bytes | Type::Json) {
+        field["missingValues"] = json!(NULL_WORDS);
+    }
+    let keywords = field.as_object().into_iter().flatten().map(|(keyword, value)| (keyword.clone(), value.clone()));
+    [("name".into(), json!(column.name))].into_iter().chain(keywords).collect::<serde_json::Map<_, _>>().into()
+}
