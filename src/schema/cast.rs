@@ -42,7 +42,8 @@ impl Field {
     pub fn cast<'a>(&self, text: &'a str, kind: Type) -> Result<Scalar<'a>, Why> {
         let trimmed = text.trim();
         match self.kind {
-            Kind::String | Kind::Any => Ok(Scalar::Text(text.into())),
+            Kind::Any if kind == Type::Text => Ok(Scalar::Text(text.into())),
+            Kind::String => Ok(Scalar::Text(text.into())),
             Kind::Integer | Kind::Number => {
                 self.cast_plain_number(&self.plain_number(trimmed).ok_or_else(|| self.no_number())?, kind)
             }
@@ -67,11 +68,11 @@ impl Field {
             Kind::Date | Kind::Time | Kind::Datetime | Kind::Duration => {
                 temporal::cast(self, trimmed, kind).map(Scalar::Int)
             }
-            Kind::Object | Kind::Array => {
-                let (start, flaw) = if self.kind == Kind::Object {
-                    ('{', "is not a JSON object")
-                } else {
-                    ('[', "is not a JSON array")
+            Kind::Object | Kind::Array | Kind::Any => {
+                let (start, flaw) = match self.kind {
+                    Kind::Object => (&['{'][..], "is not a JSON object"),
+                    Kind::Array => (&['['][..], "is not a JSON array"),
+                    _ => (&['{', '['][..], "is not a JSON object or array"),
                 };
                 let mut json = Vec::new();
                 let is_valid = trimmed.starts_with(start)
@@ -90,7 +91,7 @@ impl Field {
         let is_number = matches!(value, Value::Int(_) | Value::Float(_) | Value::Number(_) | Value::Decimal(_));
         let nanos = |days: i32| i128::from(days) * i128::from(NANOS_PER_DAY);
         match (self.kind, value) {
-            (Kind::String | Kind::Any, _) => Ok(Scalar::Text(spelt.into())),
+            (Kind::String | Kind::Any, _) if kind == Type::Text => Ok(Scalar::Text(spelt.into())),
             (Kind::Boolean, Value::Bool(value)) => Ok(Scalar::Bool(value)),
             (Kind::Number, Value::Float(float)) if kind == Type::Float => Ok(Scalar::Float(float)),
             (Kind::Number, _) if is_number => self.cast_plain_number(&spelt, kind),
@@ -124,7 +125,9 @@ impl Field {
             }
             Type::Float => Ok(Scalar::Float(digits.to_f64())),
             Type::Decimal { precision, scale } => {
-                digits.trimmed().unscaled(precision, scale).map(Scalar::Decimal).ok_or_else(|| {
+                // Databases write a zero of eight places as 0E-8.
+                let zero = || (digits.to_f64() == 0.0 && !digits.is_beyond_a_double()).then_some(i256::ZERO);
+                digits.trimmed().unscaled(precision, scale).or_else(zero).map(Scalar::Decimal).ok_or_else(|| {
                     format!(
                         "has more than {} digits before the decimal mark, or more than {scale} after it",
                         precision - scale
@@ -149,7 +152,10 @@ impl Field {
                 .filter(|unit| !unit.ends_with(char::is_alphabetic))
                 .map_or(start, str::len);
             // `(5)` and `5-` are negative in a ledger, and must not lose that with their unit.
-            if [&text[..start], &text[end..]].iter().any(|unit| unit.contains(['(', '-', '−'])) {
+            if [&text[..start], &text[end..]]
+                .iter()
+                .any(|unit| unit.contains(['(', '-', '−', '–', '—', '‐', '‑', '‒', '－']))
+            {
                 return None;
             }
             text = text.get(start..end)?;
@@ -181,7 +187,10 @@ impl Field {
 fn ungrouped<'a>(groups: impl Iterator<Item = &'a str>) -> Option<String> {
     let groups: Vec<_> = groups.collect();
     let [first, middle @ .., last] = &groups[..] else { return None };
-    let is_sound = (1..=3).contains(&first.trim_start_matches(['-', '+']).len())
+    let first = first.trim_start_matches(['-', '+']);
+    // `0,123` is a fraction with the wrong mark.
+    let is_sound = (1..=3).contains(&first.len())
+        && !first.starts_with('0')
         && middle.iter().all(|group| (2..=3).contains(&group.len()))
         && last.len() == 3;
     is_sound.then(|| groups.concat())

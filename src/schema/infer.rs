@@ -8,10 +8,11 @@ use crate::table::NULL_WORDS;
 
 pub fn infer(report: &Report, has_row_numbers: bool) -> Value {
     let columns = report.columns.iter().filter(|column| !(has_row_numbers && column.name == ROW_NUMBER));
-    json!({"fields": columns.map(field).collect::<Vec<_>>()})
+    let is_grid = report.read_as.contains_key("header");
+    json!({"fields": columns.map(|column| field(column, is_grid)).collect::<Vec<_>>()})
 }
 
-fn field(column: &ColumnFacts) -> Value {
+fn field(column: &ColumnFacts, is_grid: bool) -> Value {
     let mut field = match column.kind {
         Type::Bool => json!({"type": "boolean"}),
         Type::Int => json!({"type": "integer"}),
@@ -23,7 +24,7 @@ fn field(column: &ColumnFacts) -> Value {
         Type::Timestamp(_) => json!({"type": "datetime", "format": "any", "zoned": false}),
         Type::TimestampTz(_) => json!({"type": "datetime", "format": "any", "zoned": true}),
         Type::Duration(_) => json!({"type": "duration"}),
-        Type::Json => json!({"type": "any"}),
+        Type::Json => json!({"type": "any", "format": "json"}),
     };
     for (option, keyword) in [("decimal", "decimalChar"), ("thousands", "groupChar"), ("date_order", "dateOrder")] {
         if let Some(value) = column.read_as.get(option).filter(|value| option != "decimal" || *value != ".") {
@@ -32,6 +33,10 @@ fn field(column: &ColumnFacts) -> Value {
     }
     if column.nulls > 0 && !matches!(column.kind, Type::Text | Type::Bytes | Type::Json) {
         field["missingValues"] = json!(NULL_WORDS);
+    }
+    // Records have a null of their own, and their empty text is a value.
+    if !is_grid && matches!(column.kind, Type::Text | Type::Bytes) {
+        field["missingValues"] = json!([]);
     }
     let keywords = field.as_object().into_iter().flatten().map(|(keyword, value)| (keyword.clone(), value.clone()));
     [("name".into(), json!(column.name))].into_iter().chain(keywords).collect::<serde_json::Map<_, _>>().into()

@@ -126,6 +126,7 @@ impl Field {
     /// `zoned` is for a datetime that leaves it open.
     pub fn result_type(&self, zoned: bool) -> Type {
         match (self.kind, self.precision) {
+            (Kind::Any, _) if self.format.as_deref() == Some("json") => Type::Json,
             (Kind::String | Kind::Any, _) => Type::Text,
             (Kind::Integer | Kind::Year, _) => Type::Int,
             (Kind::Number, None) => Type::Float,

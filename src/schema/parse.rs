@@ -133,6 +133,7 @@ fn check_keywords(field: &Field) -> Result<(), String> {
     match (field.format.as_deref(), field.time_pattern()) {
         (None, _) => Ok(()),
         (Some("email" | "uri" | "uuid"), _) if field.kind == K::String => Ok(()),
+        (Some("json"), _) if field.kind == K::Any => Ok(()),
         (Some("any"), _) if is_temporal => Ok(()),
         (_, Some(pattern)) if is_temporal => temporal::check_pattern(pattern),
         (Some(format), _) => Err(format!("the `format` {} is not enforced; remove it", quoted(format))),

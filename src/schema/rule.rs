@@ -106,12 +106,16 @@ pub fn compile(field: &Field) -> Result<Vec<Rule>, String> {
         let build =
             |pattern: &str| RegexBuilder::new(pattern).size_limit(PATTERN_BYTES).dfa_size_limit(PATTERN_BYTES).build();
         // Alone first, so that it cannot close the group that anchors it.
-        let regex = build(pattern).and_then(|_| build(&format!(r"\A(?:{pattern})\z"))).map_err(|error| {
-            format!(
-                "the `pattern` cannot be matched in linear time, or is not valid ({})",
-                error.to_string().lines().last().unwrap_or_default()
-            )
-        })?;
+        let regex =
+            build(pattern).and_then(|_| build(&format!(r"\A(?:{pattern})\z"))).map_err(|error| match error {
+                regex::Error::CompiledTooBig(_) => {
+                    r"the `pattern` is too large; write [A-Za-z0-9_] for \w, or use `maxLength` for a count".into()
+                }
+                _ => format!(
+                    "the `pattern` cannot be matched in linear time, or is not valid ({})",
+                    error.to_string().lines().last().unwrap_or_default()
+                ),
+            })?;
         rules.push(Rule {
             code: C::Pattern,
             message: format!("does not match {}", clip(pattern, 100)),
@@ -145,6 +149,7 @@ fn form(field: &Field) -> Option<(&'static str, Regex)> {
     Some(match (field.kind, field.format.as_deref()) {
         (Kind::Object, _) => ("a JSON object", once!(r"\A\{")),
         (Kind::Array, _) => ("a JSON array", once!(r"\A\[")),
+        (Kind::Any, Some("json")) => ("a JSON object or array", once!(r"\A[\[{]")),
         (_, Some("email")) => (
             "an email address",
             once!(
@@ -169,7 +174,7 @@ fn scalar(field: &Field, keyword: &str, value: &Value) -> Result<Scalar<'static>
     let default = Field { kind: field.kind, ..Field::default() };
     let cast = |field: &Field, kind: Type| match value {
         Value::Number(_) if matches!(field.kind, Kind::Integer | Kind::Number | Kind::Year) => {
-            field.cast_plain_number(&text, kind)
+            field.cast_plain_number(text.strip_suffix(".0").unwrap_or(&text), kind)
         }
         _ => field.cast(&text, kind).map(Scalar::into_owned),
     };
