@@ -10,7 +10,7 @@ from pathlib import Path
 import polars as pl
 from measure import Cost, cost, peak_megabytes, requests_a_second, serving
 from polars.testing import assert_frame_equal
-from samples import SHAPES, sample
+from samples import BUSINESS_SCHEMA, SHAPES, sample
 
 
 @dataclass(frozen=True)
@@ -89,6 +89,16 @@ class Bench:
             peaks = " and ".join(f"{peak_megabytes(self.command(source, 'arrow')):.0f}" for source in sources)
             print(f"growth         {extension:9} CPU {verdict(large / small, 11)}; resident {peaks} MB", flush=True)
 
+    def schema(self) -> None:
+        source, path = sample(self.folder, "business", "csv"), self.folder / "schema.json"
+        path.write_text(json.dumps(BUSINESS_SCHEMA))
+        plain = self.ours(source, "arrow").cpu
+        saved = (self.folder / "ours.arrow").rename(self.folder / "theirs.arrow")
+        command = [*self.command(source, "arrow"), "--schema", str(path)]
+        checked = cost(command, self.repeats + 1, self.folder / "ours.arrow").cpu
+        assert_same_rows(self.folder / "ours.arrow", saved)
+        print(f"schema         business  CPU {checked:.2f} s, with none {plain:.2f} s: {verdict(checked / plain, 1.3)}")
+
     def http(self) -> None:
         upload = sample(self.folder, "business", "csv", 100.5 / SHAPES["business"].rows)
         with serving([self.rowgate, "serve", "--listen", "127.0.0.1:PORT"]) as url:
@@ -105,7 +115,7 @@ class Bench:
 
 
 def main() -> None:
-    everything = [*RACES, "growth", "http"]
+    everything = [*RACES, "growth", "schema", "http"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rowgate", type=Path, required=True)
     parser.add_argument("--folder", type=Path, required=True, help="where the data is made and kept")

@@ -9,7 +9,7 @@ import sys
 import time
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 import duckdb
 import fastexcel
@@ -60,7 +60,7 @@ def work(peer: str, source: Path, destination: Path) -> Callable[[], Any]:
     return {
         "Polars": lambda: with_polars(source),
         "pyarrow": lambda: with_pyarrow(source),
-        "DuckDB": lambda: duckdb.execute(duckdb_query(source)).to_arrow_table(),
+        "DuckDB": lambda: cast(Any, duckdb.sql(duckdb_query(source))).to_arrow_table(),
         "fastexcel": lambda: fastexcel.read_excel(source).load_sheet(0).to_arrow(),
     }[peer]
 

@@ -59,6 +59,20 @@ def business(rng: np.random.Generator, rows: int) -> pl.DataFrame:
     )
 
 
+BUSINESS_SCHEMA = {
+    "fields": [
+        {"name": "id", "type": "integer", "constraints": {"required": True, "unique": True}},
+        {"name": "customer", "type": "string", "constraints": {"required": True, "pattern": "[A-Z][A-Za-z ]*"}},
+        {"name": "note", "type": "string", "constraints": {"maxLength": 200}},
+        {"name": "units", "type": "integer", "constraints": {"minimum": 1, "maximum": 5000}},
+        {"name": "price", "type": "number", "constraints": {"minimum": 0}},
+        {"name": "day", "type": "date", "constraints": {"minimum": "2000-01-01"}},
+        {"name": "at", "type": "datetime"},
+        {"name": "paid", "type": "boolean", "constraints": {"required": True}},
+    ]
+}
+
+
 def numbers(rng: np.random.Generator, rows: int, columns: int = 12) -> pl.DataFrame:
     def column(index: int) -> pl.Series:
         values = rng.integers(-(10**6), 10**6, rows) if index % 2 else rng.normal(0, 1000, rows).round(4)

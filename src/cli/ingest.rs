@@ -42,7 +42,7 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
     if let (Err(Failure::Problem(problem)), Some("json")) =
         (&ran, matches.get_one::<String>("output").map(String::as_str))
     {
-        destination::write_stdout(|mut out| out.write_all(problem.to_json().as_bytes()))?;
+        terminal::show_text(problem.to_json().as_bytes())?;
     }
     ran
 }
@@ -55,8 +55,11 @@ fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
     let rejects_path = matches.get_one::<PathBuf>("rejects");
     report_path.into_iter().chain(rejects_path).try_for_each(|path| destination::check_folder_of(path))?;
     let destination = Destination::new(matches.get_one("out"))?;
-    let shows_table =
-        matches!(destination, Destination::Stdout) && options.output.is_none() && io::stdout().is_terminal();
+    let is_watched = matches!(destination, Destination::Stdout) && io::stdout().is_terminal();
+    if is_watched && matches!(options.output, Some(Output::Arrow | Output::Parquet)) {
+        return Err(Failure::usage("that output is binary; write it to a file with -o, or into a pipe"));
+    }
+    let shows_table = is_watched && options.output.is_none();
     complete(&mut options, path, &destination, shows_table)?;
 
     let file = open(path)?;
@@ -91,6 +94,7 @@ fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
     for Finished { report, payload } in tables {
         match &destination {
             Destination::Stdout if shows_table => terminal::show_table(&report, payload)?,
+            Destination::Stdout if is_watched => terminal::show_text(payload.into_reader())?,
             Destination::Stdout => destination::write_stdout(|out| payload.write_to(out))?,
             Destination::File(path) => destination::save(path, payload)?,
             Destination::Folder(folder) => {

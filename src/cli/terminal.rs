@@ -1,7 +1,7 @@
 //! What a person sees. Text from a file is always escaped first.
 
 use std::fmt::{self, Write as _};
-use std::io::{self, BufRead, BufReader, Write};
+use std::io::{self, BufRead, BufReader, IsTerminal, Write};
 
 use serde_json::value::RawValue;
 use unicode_width::UnicodeWidthStr;
@@ -26,6 +26,15 @@ pub fn show_warnings(report: &Report, names_table: bool) {
         let times = if warning.count > 1 { format!(" ({} in all)", warning.count) } else { String::new() };
         say("warning", format_args!("{}{table}: {}{times}", warning.code, warning.message));
     }
+}
+
+/// Writes text output to standard output. On a terminal, whatever could steer it is spelt out.
+pub fn show_text(text: impl io::Read) -> Result<(), Failure> {
+    let mut text = BufReader::new(text);
+    destination::write_stdout(|mut out| match out.is_terminal() {
+        true => text.lines().try_for_each(|line| writeln!(out, "{}", tame(&line?, usize::MAX))),
+        false => io::copy(&mut text, &mut out).map(drop),
+    })
 }
 
 /// `rows` is NDJSON.

@@ -36,8 +36,10 @@ impl Enforcer {
         if columns.len() != schema.fields.len() || !schema.fields.iter().zip(columns).all(fits) {
             return Err(lie("the columns are not the schema's"));
         }
+        let patterns = schema.fields.iter().filter(|field| field.constraints.pattern.is_some()).count();
         let checked = schema.fields.iter().zip(columns).map(|(field, column)| {
-            let (constraints, rules) = (&field.constraints, rule::compile(field).map_err(Problem::bad_request)?);
+            let (constraints, rules) =
+                (&field.constraints, rule::compile(field, patterns).map_err(Problem::bad_request)?);
             Ok(Checked {
                 column: column.clone(),
                 is_required: constraints.required,

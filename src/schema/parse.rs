@@ -45,15 +45,18 @@ fn read(json: &[u8]) -> Result<Schema, String> {
     });
     let document: Document = serde_json::from_value(keywords.into()).map_err(unenforced)?;
     let missing_values = document.missing_values.unwrap_or_else(|| vec![String::new()]);
-    let patterns =
-        document.fields.iter().filter(|field| field.get("constraints").is_some_and(|all| all.get("pattern").is_some()));
+    let patterns = document
+        .fields
+        .iter()
+        .filter(|field| field.get("constraints").is_some_and(|all| all.get("pattern").is_some()))
+        .count();
     let inherited_bytes = document.fields.len() * missing_values.iter().map(|text| text.len() + 1).sum::<usize>();
-    if patterns.count() > MOST_PATTERNS || inherited_bytes > MAX_BYTES {
+    if patterns > MOST_PATTERNS || inherited_bytes > MAX_BYTES {
         return Err(format!("it has over {MOST_PATTERNS} patterns, or too many `missingValues` for so many fields"));
     }
     let field = |(index, keywords): (usize, Map<String, Value>)| {
         let name = keywords.get("name").and_then(Value::as_str).map_or_else(|| (index + 1).to_string(), quoted);
-        read_field(keywords, &missing_values).map_err(|flaw| format!("in field {name}, {flaw}"))
+        read_field(keywords, &missing_values, patterns).map_err(|flaw| format!("in field {name}, {flaw}"))
     };
     let mut fields = document.fields.into_iter().enumerate().map(field).collect::<Result<Vec<_>, _>>()?;
     let mut names = HashSet::new();
@@ -79,7 +82,7 @@ fn read(json: &[u8]) -> Result<Schema, String> {
     Ok(Schema { fields, primary_key, fields_match: document.fields_match })
 }
 
-fn read_field(mut keywords: Map<String, Value>, missing_values: &[String]) -> Result<Field, String> {
+fn read_field(mut keywords: Map<String, Value>, missing_values: &[String], patterns: usize) -> Result<Field, String> {
     keywords.retain(|keyword, _| !DESCRIPTIVE.contains(&keyword.as_str()));
     let mut field: Field = serde_json::from_value(keywords.into()).map_err(unenforced)?;
     field.missing_values.get_or_insert_with(|| missing_values.into());
@@ -95,7 +98,7 @@ fn read_field(mut keywords: Map<String, Value>, missing_values: &[String]) -> Re
     if !field.result_type(false).is_valid() {
         return Err("`precision` must be from 1 to 76, and `scale` no more than that".into());
     }
-    rule::compile(&field).map(drop)?;
+    rule::compile(&field, patterns).map(drop)?;
     Ok(field)
 }
 

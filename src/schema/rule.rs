@@ -14,8 +14,9 @@ use crate::report::RejectCode;
 use crate::rows::Type;
 use crate::text::{clip, count};
 
-/// With the regex crate's linear time, this bounds the work for each byte.
-const PATTERN_BYTES: usize = 512 * 1024;
+/// A schema's patterns share this evenly once they are compiled, and none gets over a quarter of it.
+const PATTERNS_BYTES: usize = 32 << 20;
+const PATTERN_CACHE_BYTES: usize = 512 * 1024;
 
 pub struct Rule {
     pub code: RejectCode,
@@ -64,7 +65,8 @@ fn length(text: &str, kind: Kind) -> Option<usize> {
 }
 
 /// In the order in which they are reported. A value of the wrong type is held to nothing else.
-pub fn compile(field: &Field) -> Result<Vec<Rule>, String> {
+/// `patterns` is how many the whole schema has.
+pub fn compile(field: &Field, patterns: usize) -> Result<Vec<Rule>, String> {
     use {Kind as K, Ordering as O, RejectCode as C};
     let (constraints, mut rules) = (&field.constraints, Vec::new());
     let applies = |keyword: &str, is_fit: bool| {
@@ -103,8 +105,12 @@ pub fn compile(field: &Field) -> Result<Vec<Rule>, String> {
     }
     if let Some(pattern) = &constraints.pattern {
         applies("pattern", field.kind == K::String)?;
-        let build =
-            |pattern: &str| RegexBuilder::new(pattern).size_limit(PATTERN_BYTES).dfa_size_limit(PATTERN_BYTES).build();
+        let build = |pattern: &str| {
+            RegexBuilder::new(pattern)
+                .size_limit(PATTERNS_BYTES / patterns.max(4))
+                .dfa_size_limit(PATTERN_CACHE_BYTES)
+                .build()
+        };
         // Alone first, so that it cannot close the group that anchors it.
         let regex =
             build(pattern).and_then(|_| build(&format!(r"\A(?:{pattern})\z"))).map_err(|error| match error {

@@ -90,19 +90,38 @@ impl Top<'_> {
         Ok(top)
     }
 
-    /// Rows such as `Account:,123` above a row that is clearly a header, and unlike it in shape.
+    /// Rows such as `Account:,123` above a row that is clearly a header, and unlike it or set apart from it.
     fn past_preamble(&self, start: usize) -> Result<usize> {
         for header in start + 1..self.rows.len().saturating_sub(1).min(start + PREAMBLE_ROWS) {
             let is_unlike = |index: usize| {
                 let is_other_length = !self.rules.traits.ragged && self.rows[index].length != self.rows[header].length;
                 is_other_length || (self.follows_gap(header) && self.filled[index] < self.filled[header])
             };
-            let is_shaped_so = self.filled[header] >= 2 && self.rows[header].length == self.usual_length;
-            if is_shaped_so && (start..header).all(is_unlike) && self.role(header)? == Role::Names {
+            if self.rows[header].length != self.usual_length
+                || self.filled[header] < (self.usual_length as usize).min(2)
+            {
+                continue;
+            }
+            // A narrow table is no wider than its title, so only the blank row tells them apart.
+            let is_apart = self.usual_length <= 2
+                && self.follows_gap(header)
+                && (header == start + 1 || role(self.chunk, &self.rows[start..header], self.rules)? != Role::Names)
+                && (self.usual_length == 2 || self.words(start) > self.words(header));
+            let is_header = match () {
+                _ if !is_apart && !(start..header).all(is_unlike) => false,
+                _ if self.role(header)? == Role::Names => true,
+                _ => is_apart && header == start + 1 && self.role(header)? == Role::Unknown && self.words(start) > 2,
+            };
+            if is_header {
                 return Ok(header);
             }
         }
         Ok(start)
+    }
+
+    /// In a row's first cell.
+    fn words(&self, index: usize) -> usize {
+        self.chunk.cell(self.rows[index], 0).bytes(self.chunk.memory).trim_ascii().split(|byte| *byte == b' ').count()
     }
 
     fn role(&self, index: usize) -> Result<Role> {

@@ -1,7 +1,9 @@
 //! Every format gives the same rows, and no hostile fixture harms the next upload.
 
+use std::collections::HashMap;
 use std::path::{Path, PathBuf};
 
+use serde_json::value::RawValue;
 use serde_json::{Value, json};
 
 use crate::support::{Server, ingest, rowgate};
@@ -68,7 +70,12 @@ fn each_hostile_fixture_has_its_outcome_and_the_next_upload_succeeds() {
         query.extend_pairs(
             expected["options"].as_object().into_iter().flatten().map(|(name, value)| (name, value.as_str().unwrap())),
         );
-        let answer = server.ingest(&query.finish(), std::fs::read(path).unwrap()).json();
+        let reply = server.ingest(&query.finish(), std::fs::read(path).unwrap());
+        // Rows may be nested more deeply than serde_json reads.
+        let members: HashMap<&str, &RawValue> = serde_json::from_slice(&reply.body).unwrap();
+        let members = members.into_iter().filter(|(name, _)| *name != "rows");
+        let answer: Value =
+            members.map(|(name, value)| (name, serde_json::from_str::<Value>(value.get()).unwrap())).collect();
 
         let warnings = answer["warnings"].as_array().into_iter().flatten();
         let is_as_expected = ["code", "limit", "row_count"].iter().all(|key| answer[key] == expected[key])

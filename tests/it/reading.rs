@@ -135,6 +135,9 @@ fn titles_and_comments_above_the_header_are_skipped() {
         assert_eq!((answer.names(), answer.warnings()), (vec!["sku", "bay", "units"], vec!["skipped_rows"]), "{top}");
         assert_eq!(answer.json["read_as"]["skip_rows"], rows);
     }
+    assert_eq!(read("Guests in May\n\nname\nAnn\nBob\n").names(), ["name"]);
+    assert_eq!(read("Report,May\n\nsku,units\nK1,5\nK2,8\n").names(), ["sku", "units"]);
+    assert_eq!(read("name\n\nAnn\nBob\n").names(), ["name"]);
     assert_eq!(read("#id,name\n1,a\n2,b\n").names(), ["#id", "name"]);
     assert_eq!(read(",value\n,1\n0.1,2\n0.2,3\n").names(), ["column_1", "value"]);
     assert!(read("\n\na,b\n,\n1,2\n  \n").warnings().is_empty());

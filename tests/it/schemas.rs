@@ -285,29 +285,22 @@ fn what_unique_remembers_is_bounded() {
 #[cfg(target_os = "linux")]
 fn answer_with(query: &str, frames: &[Value]) -> Option<Reply> {
     use rowgate::wire::{self, Tag};
-    use rustix::io::Errno;
 
-    let server = Server::start(&[]);
-    let worker = spare_worker(&server, "");
-    worker.stop();
-    let socket: std::os::unix::net::UnixStream = match worker.copy_descriptor(3) {
-        Err(Errno::PERM | Errno::NOSYS) => {
-            eprintln!("skipped: pidfd_getfd is not allowed here");
-            return None;
+    let speak = |socket: &std::os::unix::net::UnixStream| {
+        for frame in frames {
+            let Ok(numbers) = serde_json::from_value::<Vec<u32>>(frame.clone()) else {
+                wire::write_json(socket, frame).unwrap();
+                continue;
+            };
+            let (count, values) = ((numbers.len() as u32).to_le_bytes().into(), vec![0; numbers.len() * 8]);
+            let mut parts = [count, numbers.into_iter().flat_map(u32::to_le_bytes).collect(), vec![0xff], values];
+            parts
+                .iter_mut()
+                .for_each(|part: &mut Vec<u8>| part.resize(part.len().next_multiple_of(wire::ALIGNMENT), 0));
+            wire::write_frame(socket, Tag::Rows, &parts.concat()).unwrap();
         }
-        socket => socket.unwrap().into(),
     };
-    for frame in frames {
-        let Ok(numbers) = serde_json::from_value::<Vec<u32>>(frame.clone()) else {
-            wire::write_json(&socket, frame).unwrap();
-            continue;
-        };
-        let (count, values) = ((numbers.len() as u32).to_le_bytes().into(), vec![0; numbers.len() * 8]);
-        let mut parts = [count, numbers.into_iter().flat_map(u32::to_le_bytes).collect(), vec![0xff], values];
-        parts.iter_mut().for_each(|part: &mut Vec<u8>| part.resize(part.len().next_multiple_of(wire::ALIGNMENT), 0));
-        wire::write_frame(&socket, Tag::Rows, &parts.concat()).unwrap();
-    }
-    Some(server.ingest(query, ORDERS_CSV))
+    crate::workers::answer_with(query, &[], speak)
 }
 
 #[cfg(target_os = "linux")]

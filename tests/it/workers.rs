@@ -116,7 +116,7 @@ fn a_server_told_to_stop_answers_the_job_under_way() {
 }
 
 /// Stops the next worker, and has `speak` use its socket in its place. `None` where the system forbids that.
-fn answer_with(query: &str, flags: &[&str], speak: impl FnOnce(&UnixStream)) -> Option<Reply> {
+pub fn answer_with(query: &str, flags: &[&str], speak: impl FnOnce(&UnixStream)) -> Option<Reply> {
     let server = Server::start(flags);
     let worker = spare_worker(&server, "");
     worker.stop();

@@ -50,10 +50,11 @@ pub fn guess_legacy(input: &Input) -> Encoding {
     let mut lines = BufReader::with_capacity(64 * 1024, input.clone());
     let mut line = Vec::new();
     while evidence.len() < EVIDENCE_BYTES {
-        let plain = lines
-            .fill_buf()
-            .map_or(0, |block| if block.is_ascii() { memchr::memrchr(b'\n', block).unwrap_or(0) } else { 0 });
-        lines.consume(plain);
+        // Straight to the line of the next byte that is not ASCII.
+        let block = lines.fill_buf().unwrap_or_default();
+        let ascii = &block[..encoding_rs::Encoding::ascii_valid_up_to(block)];
+        let plain_lines = memchr::memrchr(b'\n', ascii).map_or(0, |line_end| line_end + 1);
+        lines.consume(plain_lines);
         line.clear();
         if !lines.by_ref().take(EVIDENCE_BYTES as u64).read_until(b'\n', &mut line).is_ok_and(|length| length > 0) {
             break;
