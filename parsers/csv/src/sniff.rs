@@ -87,11 +87,11 @@ impl Sniffer<'_> {
     fn one_column(&self, base: Dialect, options: &Options) -> Candidate {
         let mut commas = self.best_quoting(Dialect { delimiter: Some(b','), ..base }, options);
         let split = if commas.tally.is_partial {
-            Tally::of_file(self.source, commas.dialect).from_width(2)
+            Tally::of_file(self.source, commas.dialect).at_least(2)
         } else {
-            commas.tally.from_width(2)
+            commas.tally.at_least(2)
         };
-        if split.rows > 0 && (commas.has_commas_in_values() || commas.tally.from_width(2).rows == 0) {
+        if split.rows > 0 && (commas.has_commas_in_values() || commas.tally.at_least(2).rows == 0) {
             commas = self.best_quoting(Dialect { delimiter: None, ..base }, options);
         }
         commas
@@ -115,7 +115,7 @@ impl Sniffer<'_> {
         }
         if self.quote_is_open && dialect.delimiter != Some(b'\'') && memchr::memchr(b'\'', &self.head).is_some() {
             consider(&|dialect| Dialect { quote: Some(b'\''), ..dialect }, &|other, best| {
-                let (ours, theirs) = (other.from_width(0), best.from_width(0));
+                let (ours, theirs) = (other.at_least(0), best.at_least(0));
                 // A few values in apostrophes are just that. One in every row is a dialect.
                 let is_habit =
                     ours.quoted + 1 >= ours.rows.max(3) && ours.stray == 0 && other.faults() <= best.faults();
@@ -136,7 +136,7 @@ impl Sniffer<'_> {
             && signs.backslash_before_mark
             && dialect.escape.is_none()
             && dialect.delimiter != Some(b'\\');
-        let may_requote = self.quote_is_open && signs.apostrophe_after_mark && best.tally.from_width(0).quoted == 0;
+        let may_requote = self.quote_is_open && signs.apostrophe_after_mark && best.tally.at_least(0).quoted == 0;
         if !best.tally.is_partial || !(may_escape || may_requote) {
             return dialect;
         }
@@ -144,7 +144,7 @@ impl Sniffer<'_> {
         if may_requote && best.tally.odd_rows() > 0 {
             let dialect = Dialect { quote: Some(b'\''), ..best.dialect };
             let tally = Tally::of_file(self.source, dialect);
-            if tally.faults() < best.tally.faults() && tally.from_width(0).quoted > best.tally.from_width(0).quoted {
+            if tally.faults() < best.tally.faults() && tally.at_least(0).quoted > best.tally.at_least(0).quoted {
                 best = Candidate { dialect, tally };
             }
         }
@@ -184,7 +184,7 @@ impl Candidate {
 
     /// One column under a one-word header, of prose (`Doe, Jane`) or of decimal commas (`2,5`).
     fn has_commas_in_values(&self) -> bool {
-        let (split, whole) = (self.tally.from_width(2), self.tally.from_width(1));
+        let (split, whole) = (self.tally.at_least(2), self.tally.at_least(1));
         let is_prose = split.unspaced == 0 && split.quoted == 0 && split.numbers * 2 < split.rows.max(1);
         let is_decimals =
             split.numbers == split.fields && split.fields == split.rows * 2 && split.fractions + split.spaced == 0;
@@ -196,14 +196,14 @@ impl Candidate {
 
     /// Rows of another width still speak for a delimiter, if they have it at all.
     fn consistency(&self) -> f64 {
-        let split = self.tally.from_width(2).rows;
+        let split = self.tally.at_least(2).rows;
         let (width, sums) = self.tally.usual();
         let usual = if width > 1 { sums.rows } else { 0 };
         (usual + split) as f64 / 2.0 / self.tally.rows().max(1) as f64
     }
 
     fn score(&self) -> f64 {
-        let (width, all) = (self.tally.usual().0, self.tally.from_width(0));
+        let (width, all) = (self.tally.usual().0, self.tally.at_least(0));
         let cleanness = 1.0 - all.dirt as f64 / 100.0 / all.fields.max(1) as f64;
         let first_row = match self.tally.first_width {
             first if first == width => 1.0,

@@ -76,12 +76,12 @@ impl Tally {
     }
 
     /// The sums for all rows of at least this width.
-    pub fn from_width(&self, width: u64) -> Sums {
+    pub fn at_least(&self, width: u64) -> Sums {
         self.by_width.range(width..).fold(Sums::default(), |all, (_, sums)| all.plus(sums))
     }
 
     pub fn rows(&self) -> u64 {
-        self.from_width(0).rows + self.bad_rows
+        self.at_least(0).rows + self.bad_rows
     }
 
     pub fn odd_rows(&self) -> u64 {
@@ -89,7 +89,7 @@ impl Tally {
     }
 
     pub fn faults(&self) -> u64 {
-        self.odd_rows() + self.from_width(0).stray
+        self.odd_rows() + self.at_least(0).stray
     }
 
     #[inline(always)]
