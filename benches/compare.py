@@ -36,7 +36,7 @@ def verdict(ratio: float, target: float) -> str:
 
 
 def assert_same_rows(ours: Path, theirs: Path) -> None:
-    """Values must agree; a peer may choose a wider type, or spell a timestamp with a space."""
+    """Values must agree; a peer may reorder columns, choose a wider type, or spell a timestamp with a space."""
 
     def load(path: Path) -> pl.DataFrame:
         if path.suffix == ".arrow":
@@ -45,7 +45,7 @@ def assert_same_rows(ours: Path, theirs: Path) -> None:
         return frame.with_columns(pl.col("at").str.replace("T", " ")) if "at" in frame.columns else frame
 
     expected = load(ours)
-    assert_frame_equal(load(theirs).cast(expected.schema), expected, check_exact=True)
+    assert_frame_equal(load(theirs).cast(expected.schema), expected, check_exact=True, check_column_order=False)
 
 
 @dataclass(frozen=True)

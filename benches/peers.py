@@ -48,7 +48,9 @@ def with_pyarrow(source: Path) -> Any:
 def duckdb_query(source: Path) -> str:
     dialect = ", delim=';', decimal_separator=',', dateformat='%d.%m.%Y', timestampformat='%d.%m.%Y %H:%M:%S'"
     reader = {".csv": "read_csv", ".jsonl": "read_json", ".parquet": "read_parquet"}[source.suffix]
-    return f"select * from {reader}('{source}'{dialect if is_european(source) and reader == 'read_csv' else ''})"
+    # Without this, a record of 500 keys is taken for a map.
+    options = ", map_inference_threshold=-1" if reader == "read_json" else dialect if is_european(source) else ""
+    return f"select * from {reader}('{source}'{options})"
 
 
 def work(peer: str, source: Path, destination: Path) -> Callable[[], Any]:
