@@ -43,10 +43,6 @@ impl Held {
         Self { head_room: self.head_room, folder: self.folder.clone(), max_bytes: self.max_bytes, ..Self::default() }
     }
 
-    pub fn take(&mut self) -> Self {
-        std::mem::take(self)
-    }
-
     pub fn bytes(&self) -> u64 {
         self.file_bytes + self.buffer.len() as u64
     }

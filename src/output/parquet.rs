@@ -60,7 +60,7 @@ impl Encoder for ParquetFile {
         self.writer.append_key_value_metadata(KeyValue::new(ARROW_SCHEMA_META_KEY.into(), schema));
         self.writer.append_key_value_metadata(KeyValue::new(REPORT_KEY.into(), report.to_json()));
         self.writer.finish().map_err(failed)?;
-        self.writer.inner_mut().take().finish_headless()
+        std::mem::take(self.writer.inner_mut()).finish_headless()
     }
 
     fn bytes(&self) -> u64 {

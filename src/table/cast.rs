@@ -34,7 +34,7 @@ impl<'a> Caster<'a> {
         match self.kind {
             Type::Text | Type::Json | Type::Bytes => self.spans(),
             Type::Bool => {
-                // In any case but the three usual ones, the full reader refuses it.
+                // The quick reader takes any mix of cases, such as `tRUE`, and a schema does not.
                 let is_usual =
                     |window: &Window, length| [&b"true"[..], b"false", b"TRUE", b"FALSE"].contains(&&window[..length]);
                 let has_own_words = field.true_values.is_some() || field.false_values.is_some();
