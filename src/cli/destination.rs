@@ -44,10 +44,10 @@ impl Destination {
     /// The output that a file's extension asks for.
     pub fn output(&self) -> Result<Option<Output>, Failure> {
         let Self::File(path) = self else { return Ok(None) };
-        let extension = path.extension().unwrap_or_default();
-        let output = Output::ALL
-            .into_iter()
-            .find(|output| output.extensions().iter().any(|known| extension.eq_ignore_ascii_case(known)));
+        let name = path.to_string_lossy().to_ascii_lowercase();
+        let ends_in = |extension: &&str| name.ends_with(&format!(".{extension}"));
+        // From the last, so that `.schema.json` is tried before `.json`.
+        let output = Output::ALL.into_iter().rfind(|output| output.extensions().iter().any(ends_in));
         if output.is_none() && !is_stream(path) {
             let known: Vec<_> = Output::ALL.iter().map(|output| output.extensions()[0]).collect();
             let remedy = format!("end it in .{}, or give --output", known.join(", ."));

@@ -85,3 +85,14 @@ fn every_output_answers_to_the_result_limit() {
         server.ingest(&format!("output={output}"), file).assert_over("result", "--max-result");
     }
 }
+
+#[test]
+fn the_longest_extension_picks_the_output() {
+    let folder = tempfile::tempdir().unwrap();
+    std::fs::write(folder.path().join("in.csv"), "n\n1\n").unwrap();
+    for (saved, key) in [("out.schema.json", "fields"), ("out.JSON", "rows"), ("schema.json", "rows")] {
+        assert!(rowgate().current_dir(&folder).args(["ingest", "in.csv", "-o", saved]).status().unwrap().success());
+        let written: Value = serde_json::from_slice(&std::fs::read(folder.path().join(saved)).unwrap()).unwrap();
+        assert!(written[key].is_array(), "{saved}: {written}");
+    }
+}

@@ -93,6 +93,7 @@ fn dates_and_times() {
     );
     column(&["9:05", "11:59:59.25 p.m."], "time", json!(["09:05:00", "23:59:59.250"]), &[]);
     stays_text(&["03/04/2024", "05/06/2024"], &["ambiguous_date"]);
+    stays_text(&["09-Mar-11", "16-Mar-11"], &["ambiguous_date"]);
     stays_text(&["31/12/24", "30/11/24"], &["ambiguous_date"]);
     stays_text(&["13/04/2024", "04/13/2024"], &["mixed_types"]);
     stays_text(&["2024-02-28", "2024-02-29", "2023-02-29"], &["mixed_types"]);
