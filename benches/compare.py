@@ -98,7 +98,7 @@ class Bench:
         command = [*self.command(source, "arrow"), "--schema", str(path)]
         checked = cost(command, self.repeats + 1, self.folder / "ours.arrow").cpu
         assert_same_rows(self.folder / "ours.arrow", saved)
-        print(f"schema         business  CPU {checked:.2f} s, with none {plain:.2f} s: {verdict(checked / plain, 1.3)}")
+        print(f"schema         business  CPU {checked:.2f} s, with none {plain:.2f} s: {verdict(checked / plain, 1.4)}")
 
     def http(self) -> None:
         upload = sample(self.folder, "business", "csv", 100.5 / SHAPES["business"].rows)

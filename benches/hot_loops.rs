@@ -1,75 +1,79 @@
 //! The host's hot loops, each alone: typing cells, checking a frame, and writing it out. `cargo bench` runs them.
 
-use std::hint::black_box;
-
-use arrow_buffer::{Buffer, MutableBuffer};
 use criterion::{Criterion, Throughput, criterion_group, criterion_main};
 use rowgate::config::Config;
-use rowgate::limits::Budget;
-use rowgate::options::{Options, Output};
-use rowgate::output::{self, Place};
-use rowgate::problem::Result;
-use rowgate::rows::{self, Column};
-use rowgate::table::cell::{Cell, kind};
-use rowgate::table::{Emitted, Layout, Pass, Sink, Table, Traits};
-use rowgate::wire::{HEADER_BYTES, Message};
+use rowgate::gateway::output::{self, Rows, SpillDir};
+use rowgate::gateway::verify::{self, Event, Untrusted};
+use rowgate::model::limits::Budget;
+use rowgate::model::options::{Options, Output};
+use rowgate::model::problem::Result;
+use rowgate::protocol::abi::kind;
+use rowgate::protocol::{self, Message, ParseTask};
+use rowgate::worker::table::{Cell, CellBatch, FrameSink, Layout, Pass, Table, Traits};
 
 const CELLS: u64 = 200_000;
 
 #[derive(Default)]
-struct Frames {
-    columns: Vec<Column>,
-    rows: Vec<Buffer>,
-}
+struct Sent(Vec<u8>);
 
-impl Sink for Frames {
+impl FrameSink for Sent {
     fn message(&mut self, message: &Message) -> Result {
-        if let Message::Table { columns, .. } = message {
-            self.columns.clone_from(columns);
-        }
-        Ok(())
+        Ok(protocol::write_json(&mut self.0, message)?)
     }
 
     fn rows(&mut self, frame: &[u8]) -> Result {
-        let mut aligned = MutableBuffer::new(frame.len());
-        aligned.extend_from_slice(&frame[HEADER_BYTES..]);
-        self.rows.push(aligned.into());
+        self.0.extend_from_slice(frame);
         Ok(())
     }
 }
 
-fn column(criterion: &mut Criterion, name: &str, spell: fn(u32) -> String) {
+fn column(criterion: &mut Criterion, name: &str, format: fn(u32) -> String) {
     let (mut rng, mut memory) = (fastrand::Rng::with_seed(1), Vec::new());
     let place = |_| {
         let start = memory.len();
-        memory.extend_from_slice(spell(rng.u32(..)).as_bytes());
+        memory.extend_from_slice(format(rng.u32(..)).as_bytes());
         Cell::new(kind::RAW, start, memory.len() - start).slot()
     };
     let slots: Vec<_> = (0..CELLS).map(place).collect();
     let rows: Vec<_> = (1..=CELLS).map(|number| (1 << 32 | number).to_le_bytes()).collect();
     let limits = Config::default().limits;
     let typed = || {
-        let (traits, mut frames) = (Traits { layout: Layout::Records, ..Traits::default() }, Frames::default());
-        let mut table = Table::new(traits, &Options::default(), &Budget::new(limits, 0), Pass::First);
-        table.add_column(name.into(), None).unwrap();
-        table.push(&Emitted::check(&memory, &rows, &slots, limits.cell).unwrap(), &mut frames).unwrap();
-        table.finish(&mut frames).unwrap();
+        let (traits, mut frames) =
+            (Traits { format: "csv".into(), layout: Layout::Records, ..Traits::default() }, Sent::default());
+        let pass = &mut Pass::default();
+        let mut table = Table::new(traits, &Options::default(), &Budget::new(limits, 0), pass).unwrap();
+        table.add_column(name.into(), None, pass).unwrap();
+        table.push(&CellBatch::check(&memory, &rows, &slots, limits.cell).unwrap(), pass, &mut frames).unwrap();
+        table.finish(pass, &mut frames).unwrap();
         frames
     };
-    let frames = typed();
-    let checked = || frames.rows.iter().map(|frame| rows::decode(frame.clone(), &frames.columns, &limits).unwrap());
+    let (sent, modules) = (typed().0, rowgate::spawner::gather(None, &[]).unwrap());
+    let task = ParseTask { options: Options::default(), size: 0, budget: Budget::new(limits, 0), fuel: 0, part: None };
+    let checked = || {
+        let (mut columns, mut batches) = (Vec::new(), Vec::new());
+        let mut keep = |event: Event<'_>| {
+            match event {
+                Event::Table { columns: announced, .. } => columns = announced,
+                Event::Rows(batch) => batches.push(Rows::from(&batch)),
+                _ => {}
+            }
+            Ok(())
+        };
+        verify::read_reply(Untrusted::new(&sent[..]), &modules[0].parser, &task, &mut verify::NoChecker, &mut keep)
+            .unwrap();
+        (columns, batches)
+    };
 
     let mut group = criterion.benchmark_group(name);
     group.throughput(Throughput::Elements(CELLS));
     group.bench_function("type", |bencher| bencher.iter(typed));
-    group.bench_function("check", |bencher| bencher.iter(|| checked().map(black_box).count()));
-    let (batches, folder): (Vec<_>, _) = (checked().collect(), std::env::temp_dir());
+    group.bench_function("check", |bencher| bencher.iter(checked));
+    let ((columns, batches), folder) = (checked(), std::env::temp_dir());
     for output in [Output::Ndjson, Output::Csv] {
-        let (options, place) =
-            (Options { output: Some(output), ..Options::default() }, Place { folder: &folder, is_destination: false });
+        let (options, place) = (Options { output: Some(output), ..Options::default() }, SpillDir::temporary(&folder));
         group.bench_function(output.extensions()[0], |bencher| {
             bencher.iter(|| {
-                let mut encoder = output::encoder(&frames.columns, &options, place, u64::MAX).unwrap();
+                let mut encoder = output::encoder(&columns, &options, place, u64::MAX).unwrap();
                 batches.iter().for_each(|batch| encoder.write(batch).unwrap());
                 encoder.bytes()
             });

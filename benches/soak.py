@@ -8,10 +8,12 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rig.trial import Failed, NotRun, Trial
-from scenarios import cluster, costs, disk, fairness, feed, kills, leaks, overload
+from scenarios import cluster, costs, disk, fairness, feed, hostile, kills, leaks, overload, worker_kills
 
 SCENARIOS: dict[str, Callable[[Trial], str]] = {
     "kills": kills.run,
+    "worker-kills": worker_kills.run,
+    "hostile": hostile.run,
     "overload": overload.run,
     "fairness": fairness.run,
     "leaks": leaks.run,

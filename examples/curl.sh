@@ -27,7 +27,8 @@ done
 api "$GATE_KEY" "$job" --request DELETE
 
 echo "With a ticket, someone who has no key uploads once, and the key reads the job:"
-ticket=$(api "$GATE_KEY" /v1/tickets --data '{"options": {"on_bad_row": "skip"}, "max_upload": "5MiB"}')
+terms='{"options": {"on_bad_row": "skip"}, "bearer_may_set": ["table"], "max_upload": "5MiB"}'
+ticket=$(api "$GATE_KEY" /v1/tickets --data "$terms")
 api "$(jq -r .token <<<"$ticket")" /v1/jobs --form "file=@$file" --output /dev/null
 job=/v1/jobs/$(jq -r .job_id <<<"$ticket")
 api "$GATE_KEY" "$job?wait=60" | jq -c '{status, rows: .report.row_count, rejects: .report.reject_count}'

@@ -1,41 +1,22 @@
-//! rowgate's internals, exposed for its own tests, benchmarks and fuzz targets.
+//! rowgate's internals, exposed for its own tests, benchmarks and fuzz targets. The rest is private.
 //!
 //! **This is not a supported API**, and any release may change it. The supported interfaces are HTTP, the command
 //! line, the config file, the parser ABI and the SDK.
+//!
+//! docs/architecture.md is the map of these folders.
 #![doc(hidden)]
 // Empty on other systems, so that the one error in main.rs is not buried under hundreds.
 #![cfg(unix)]
 
-pub mod access;
-pub mod audit;
-pub mod calendar;
-pub mod capacity;
-pub mod catalog;
+pub mod assurance;
+mod checker;
 pub mod cli;
 pub mod config;
-pub mod evidence;
-pub mod fuzz;
-pub mod http;
-pub mod intake;
-pub mod jobs;
-pub mod json_text;
-pub mod limits;
-pub mod metrics;
-pub mod node;
-pub mod options;
-pub mod output;
-pub mod pipeline;
-pub mod problem;
-pub mod reach;
-pub mod report;
-pub mod rows;
-pub mod schema;
-pub mod spell;
-pub mod store;
-pub mod sync;
-pub mod table;
-pub mod text;
-pub mod unnamed;
-pub mod warning;
-pub mod wire;
+pub mod gateway;
+mod jail;
+pub mod model;
+pub mod protocol;
+pub mod server;
+pub mod spawner;
+mod value;
 pub mod worker;

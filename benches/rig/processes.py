@@ -2,6 +2,7 @@
 
 import os
 import re
+import resource
 from contextlib import suppress
 from pathlib import Path
 
@@ -42,6 +43,12 @@ def cpu_seconds(process: int) -> float:
 
 def family_cpu_seconds(process: int) -> float:
     return sum(map(cpu_seconds, (process, *descendants(process))))
+
+
+def allow_descriptors(count: int) -> None:
+    """Raises this process's own limit."""
+    current, most = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (max(current, count), most))
 
 
 def living_workers(server: int) -> list[int]:

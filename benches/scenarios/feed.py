@@ -79,7 +79,10 @@ def run(trial: Trial) -> str:
     peaks: dict[int, int] = {}
 
     def watch(_: int, stop: Event) -> None:
-        while not stop.wait(0.05):
+        # A quick run may be over within one interval, so the last look comes after the stop.
+        is_stopped = False
+        while not is_stopped:
+            is_stopped = stop.wait(0.05)
             for process in processes.descendants(server.pid):
                 peaks[process] = max(peaks.get(process, 0), processes.status(process, "VmHWM"))
 

@@ -32,7 +32,7 @@ def rowgate(path: str, body: object = None) -> Any:
 
 
 def issue_ticket() -> dict[str, str]:
-    ticket = rowgate("/v1/tickets", {"max_upload": "5MiB"})
+    ticket = rowgate("/v1/tickets", {"bearer_may_set": [], "max_upload": "5MiB"})
     awaited.add(ticket["job_id"])
     return {"url": f"{ROWGATE_URL}/v1/jobs", "token": ticket["token"]}
 

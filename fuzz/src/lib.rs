@@ -3,17 +3,18 @@
 
 use std::sync::LazyLock;
 
-use rowgate::catalog::{self, Catalog};
 use rowgate::config::Config;
-use rowgate::intake::{self, Claims};
-use rowgate::limits::{Budget, Growing, Limits};
-use rowgate::options::{Options, Output};
-use rowgate::output::{self, Place};
-use rowgate::problem::{Code, Result};
-use rowgate::rows::{self, Column, Frame, Frames};
-use rowgate::table::cell::{Cell, kind};
-use rowgate::table::{Emitted, Flow, Layout, Pass, Sink, Table, Traits};
-use rowgate::wire::{self, Message};
+use rowgate::gateway::intake::{self, Claims};
+use rowgate::gateway::output::{self, Rows, SpillDir};
+use rowgate::gateway::verify::{self, Event, Untrusted};
+use rowgate::model::catalog::Catalog;
+use rowgate::model::column::Column;
+use rowgate::model::limits::{Budget, Growing, Limits};
+use rowgate::model::options::{Options, Output};
+use rowgate::model::problem::{Cause, Code, Result};
+use rowgate::protocol::abi::kind;
+use rowgate::protocol::{self, Message, ParseTask};
+use rowgate::worker::table::{Cell, CellBatch, Flow, FrameSink, Layout, Pass, Table, Traits};
 
 static LIMITS: LazyLock<Limits> = LazyLock::new(|| {
     let small = Growing { base: 1 << 20, per_byte: 0, cap: 1 << 20 };
@@ -21,7 +22,7 @@ static LIMITS: LazyLock<Limits> = LazyLock::new(|| {
 });
 
 static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog {
-    parsers: catalog::gather(None, &[]).unwrap().into_iter().map(|source| source.parser).collect(),
+    parsers: rowgate::spawner::gather(None, &[]).unwrap().into_iter().map(|source| source.parser).collect(),
 });
 
 /// A query string, a media type and a file's first bytes, with a line feed between each.
@@ -41,7 +42,7 @@ pub fn intake(data: &[u8]) -> bool {
         }
         !candidates.is_empty()
     });
-    assert!(refusals.iter().all(|problem| !problem.detail.contains(char::is_control)));
+    assert!(refusals.iter().all(|problem| !problem.detail().contains(char::is_control)));
     offered
 }
 
@@ -68,7 +69,7 @@ pub fn table(data: &[u8]) -> bool {
         rows.push((((cells.len() - before) as u64) << 32 | number).to_le_bytes());
     }
     match typed(*settings, memory, &rows, &cells) {
-        Err(problem) if problem.code == Code::ParserFailed && problem.detail.contains("second time") => {
+        Err(problem) if problem.code() == Code::ParserFailed && problem.detail().contains("second time") => {
             panic!("{problem}")
         }
         typed => typed.is_ok(),
@@ -77,45 +78,55 @@ pub fn table(data: &[u8]) -> bool {
 
 /// What a worker sends. Whatever passes the checks must come out as valid JSON, a line for each row.
 pub fn frames(data: &[u8]) -> bool {
-    let (mut frames, mut columns, mut has_rows) = (Frames::new(data, &LIMITS), Vec::new(), false);
-    loop {
-        match frames.next_frame() {
-            Ok(Some(Frame::Message(Message::Table { columns: sent, .. })))
-                if sent.iter().all(|column| column.kind.is_valid()) =>
-            {
-                columns = sent
-            }
-            Ok(Some(Frame::Rows(frame))) => match rows::decode(frame, &columns, &LIMITS) {
-                Ok(batch) => has_rows |= write(&columns, &batch).is_ok(),
-                Err(_) => return false,
-            },
-            Ok(Some(_)) => {}
-            Ok(None) => return has_rows,
-            Err(_) => return false,
-        }
-    }
+    checked(data, Options::default()).is_ok_and(|rows| rows > 0)
 }
 
-fn write(columns: &[Column], batch: &rows::Batch) -> Result {
-    let place = Place { folder: &std::env::temp_dir(), is_destination: false };
+/// Checks a worker's reply and writes its rows. Returns how many there were.
+fn checked(reply: &[u8], options: Options) -> Result<usize> {
+    let task = ParseTask { options, size: 0, budget: Budget::new(*LIMITS, 0), fuel: 0, part: None };
+    let (mut columns, mut rows) = (Vec::new(), 0);
+    verify::read_reply(Untrusted::new(reply), &CATALOG.parsers[0], &task, &mut verify::NoChecker, &mut |event| {
+        match event {
+            Event::Table { columns: announced, .. } => columns = announced,
+            Event::Rows(batch) => {
+                write(&columns, &Rows::from(&batch))?;
+                rows += batch.rows();
+            }
+            _ => {}
+        }
+        Ok(())
+    })?;
+    Ok(rows)
+}
+
+fn write(columns: &[Column], rows: &Rows) -> Result {
+    let folder = std::env::temp_dir();
+    let place = SpillDir::temporary(&folder);
     for output in [Output::Csv, Output::Arrow, Output::Ndjson] {
         let mut encoder =
             output::encoder(columns, &Options { output: Some(output), ..Options::default() }, place, 1 << 20)?;
-        encoder.write(batch)?;
+        encoder.write(rows)?;
         if let (Output::Ndjson, Ok(text)) = (output, encoder.finish(&Default::default())?.in_memory()) {
             let lines = str::from_utf8(&text).unwrap().split_terminator('\n');
             let objects = lines.map(|line| serde_json::from_str::<&serde_json::value::RawValue>(line).unwrap());
-            assert_eq!(objects.filter(|object| object.get().starts_with('{')).count(), batch.rows());
+            assert_eq!(objects.filter(|object| object.get().starts_with('{')).count(), rows.count);
         }
     }
     Ok(())
 }
 
-/// The frames that the table stage sends for these cells. The gateway must accept every one.
-fn typed(settings: u8, memory: &[u8], rows: &[[u8; 8]], cells: &[[u8; 8]]) -> Result<Vec<u8>> {
+/// Has the table stage type these cells. The gateway must accept every frame that it sends.
+fn typed(settings: u8, memory: &[u8], rows: &[[u8; 8]], cells: &[[u8; 8]]) -> Result {
     let is = |bit: u8| settings >> bit & 1 == 1;
     let layout = if is(0) { Layout::Records } else { Layout::Grid };
-    let traits = Traits { layout, ragged: is(1), whole_floats: is(1), iso_strings: is(2), ..Traits::default() };
+    let traits = Traits {
+        format: "csv".into(),
+        layout,
+        ragged: is(1),
+        whole_floats: is(1),
+        iso_strings: is(2),
+        ..Traits::default()
+    };
     let given = [
         (3, "skip_footer", "1"),
         (4, "nulls", "0"),
@@ -124,39 +135,37 @@ fn typed(settings: u8, memory: &[u8], rows: &[[u8; 8]], cells: &[[u8; 8]]) -> Re
         (7, "big_ints", "string"),
     ];
     let options = Options::from_pairs(given.iter().filter(|(bit, ..)| is(*bit)).map(|(_, name, value)| (name, value)))?;
-    let (mut pass, emitted) = (Pass::First, Emitted::check(memory, rows, cells, LIMITS.cell)?);
+    let (mut pass, batch) = (Pass::default(), CellBatch::check(memory, rows, cells, LIMITS.cell)?);
     for _ in 0..2 {
         let (mut table, mut sent) =
-            (Table::new(traits.clone(), &options, &Budget::new(*LIMITS, 0), pass), Sent::default());
+            (Table::new(traits.clone(), &options, &Budget::new(*LIMITS, 0), &mut pass)?, Sent::default());
         if is(0) {
-            ["a", "a", ""].into_iter().try_for_each(|name| table.add_column(name.into(), None))?;
+            ["a", "a", ""].into_iter().try_for_each(|name| table.add_column(name.into(), None, &pass))?;
         }
-        assert_eq!(table.push(&emitted, &mut sent)?, Flow::Continue);
-        match table.finish(&mut sent)? {
-            Some((conclusion, _)) if !conclusion.is_sent => pass = Pass::Second(conclusion),
-            _ => return Ok(sent.bytes),
+        assert_eq!(table.push(&batch, &mut pass, &mut sent)?, Flow::Continue);
+        table.finish(&mut pass, &mut sent)?;
+        match pass.into_next() {
+            Some(next) => pass = next,
+            None => {
+                let written = checked(&sent.0, options).map(drop);
+                assert!(!matches!(&written, Err(problem) if matches!(problem.cause, Cause::ProtocolViolation(_))));
+                return written;
+            }
         }
     }
     panic!("a second pass was not enough");
 }
 
 #[derive(Default)]
-struct Sent {
-    columns: Vec<Column>,
-    bytes: Vec<u8>,
-}
+struct Sent(Vec<u8>);
 
-impl Sink for Sent {
+impl FrameSink for Sent {
     fn message(&mut self, message: &Message) -> Result {
-        if let Message::Table { columns, .. } = message {
-            self.columns.clone_from(columns);
-        }
-        Ok(wire::write_json(&mut self.bytes, message)?)
+        Ok(protocol::write_json(&mut self.0, message)?)
     }
 
     fn rows(&mut self, frame: &[u8]) -> Result {
-        self.bytes.extend_from_slice(frame);
-        let Ok(Some(Frame::Rows(frame))) = Frames::new(frame, &LIMITS).next_frame() else { panic!("no frame of rows") };
-        write(&self.columns, &rows::decode(frame, &self.columns, &LIMITS).unwrap())
+        self.0.extend_from_slice(frame);
+        Ok(())
     }
 }

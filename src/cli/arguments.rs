@@ -7,9 +7,9 @@ use clap::{Arg, ArgAction, ArgMatches, value_parser};
 
 use super::{Failure, terminal};
 use crate::config::{self, Config, Group, SETTINGS};
-use crate::options::{Arity, OPTIONS, Options, Shape};
-use crate::problem::Result;
-use crate::schema::Schema;
+use crate::model::options::{Accepts, Arity, OPTIONS, Options};
+use crate::model::problem::Result;
+use crate::model::schema::Schema;
 
 const PARSER_OPTION: &str = "parser-option";
 
@@ -41,7 +41,10 @@ pub fn settings(groups: &[Group]) -> impl Iterator<Item = Arg> {
 
 pub fn config(matches: &ArgMatches) -> Result<Config, Failure> {
     for name in config::unknown_variables() {
-        terminal::say("warning", format_args!("{} is no setting, and is ignored", crate::text::tame(&name, 100)));
+        terminal::say(
+            "warning",
+            format_args!("{} is no setting, and is ignored", crate::value::text::escape(&name, 100)),
+        );
     }
     let flag = |name: &str| matches.try_get_one::<String>(name).ok().flatten().cloned();
     let config =
@@ -64,7 +67,7 @@ pub fn option_flags() -> impl Iterator<Item = Arg> {
         };
         Arg::new(spec.name)
             .long(spec.name.replace('_', "-"))
-            .value_name(if matches!(spec.shape, Shape::Count | Shape::CountOrAuto) { "N" } else { "VALUE" })
+            .value_name(if matches!(spec.accepts, Accepts::Count | Accepts::CountOrAuto) { "N" } else { "VALUE" })
             .allow_hyphen_values(true)
             .action(if spec.arity == Arity::List { ArgAction::Append } else { ArgAction::Set })
             .help(format!("{} [{}{usage}]", spec.help, spec.values))
@@ -83,10 +86,9 @@ pub fn options(matches: &ArgMatches, config: &Config) -> Result<Options> {
     let own = values(PARSER_OPTION).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     let mut options = Options::from_pairs(listed.chain(own.map(|(name, value)| (format!("parser.{name}"), value))))?;
     let is_file = |source: &str| !source.trim_start().starts_with('{') && !config.schemas.contains_key(source);
-    let schema = options
-        .schema_source
-        .as_deref()
-        .map(|source| if is_file(source) { config::read_schema(source.as_ref()) } else { config.schema_json(source) });
+    let schema = options.schema_source.as_deref().map(|source| {
+        if is_file(source) { config::read_schema(source.as_ref()) } else { config.schema_json(source, None) }
+    });
     let schema = schema.map(|json| Schema::parse(json?.as_bytes()));
     options.set_schema(schema.transpose()?, &config.limits)?;
     Ok(options)

@@ -7,7 +7,7 @@ use clap::{Arg, ArgMatches, Command, value_parser};
 use clap_complete::Shell;
 
 use super::{Failure, destination};
-use crate::options::{OPTIONS, Shape};
+use crate::model::options::{Accepts, OPTIONS};
 
 pub fn command() -> Command {
     Command::new("completions")
@@ -37,7 +37,7 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
 /// The command itself leaves the values to the options' own check, whose messages are the server's.
 fn with_words(flag: Arg) -> Arg {
     let spec = OPTIONS.iter().find(|spec| flag.get_id() == spec.name);
-    let Some(Shape::Words(words)) = spec.map(|spec| spec.shape) else { return flag };
+    let Some(Accepts::Words(words)) = spec.map(|spec| spec.accepts) else { return flag };
     let plain = words.iter().filter(|word| word.bytes().all(|byte| byte.is_ascii_alphabetic()));
     flag.value_parser(ValueParser::from(PossibleValuesParser::new(plain)))
 }

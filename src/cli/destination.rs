@@ -7,11 +7,11 @@ use std::os::unix::fs::PermissionsExt;
 use std::path::{Path, PathBuf};
 
 use super::Failure;
-use crate::options::Output;
-use crate::output::Payload;
-use crate::problem::Problem;
-use crate::report::Report;
-use crate::unnamed;
+use crate::gateway::output::Payload;
+use crate::gateway::unnamed;
+use crate::model::options::Output;
+use crate::model::problem::Problem;
+use crate::model::report::Report;
 
 pub enum Destination {
     Stdout,

@@ -4,14 +4,15 @@ use std::ffi::OsString;
 use std::io::Write;
 use std::path::{Path, PathBuf};
 
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::builder::PossibleValue;
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueEnum, value_parser};
 
 use super::progress::Progress;
 use super::{Failure, arguments, destination, interrupt, terminal};
+use crate::assurance::evidence::{Evidence, Fingerprint, Subject, Test, Verdict};
 use crate::config::{Group, SETTINGS};
-use crate::evidence::{Evidence, Fingerprint, Subject, Test, Verdict};
-use crate::text::tame;
-use crate::worker::jail::Wall;
+use crate::model::walls::Wall;
+use crate::value::text::escape;
 
 const JSON_FILE: &str = "evidence.json";
 const HTML_FILE: &str = "evidence.html";
@@ -93,7 +94,7 @@ fn earlier(folder: &Path) -> Result<Fingerprint, Failure> {
     let path = folder.join(JSON_FILE);
     let package = std::fs::read(&path).and_then(|json| Ok(serde_json::from_slice::<Package>(&json)?));
     package.map(|package| package.fingerprint).map_err(|error| {
-        let error = tame(&error.to_string(), 200);
+        let error = escape(&error.to_string(), 200);
         Failure::usage(format_args!("cannot read {}: {error}; give --check a folder that -o wrote", path.display()))
     })
 }
@@ -105,8 +106,24 @@ fn summary(evidence: &Evidence) -> Vec<String> {
     let mut lines = vec![terminal::aligned([heads].into_iter().chain(groups).collect(), 1, |_| false)];
     for test in evidence.tests.iter().filter(|test| test.result != Verdict::Passed) {
         let control = test.control.as_ref().map(|control| format!(" (control: {control})")).unwrap_or_default();
-        lines.push(tame(&format!("{}: {}: {}{control}", test.result, test.name, test.observed), 400));
+        lines.push(escape(&format!("{}: {}: {}{control}", test.result, test.name, test.observed), 400));
     }
     lines.push(evidence.claim.statement.into());
     lines
+}
+
+impl ValueEnum for Wall {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        let value = PossibleValue::new(self.to_string());
+        Some(match self {
+            Self::Gateway => value.help("The gateway's own Landlock"),
+            Self::GatewaySeccomp => value.help("The gateway's own seccomp filter"),
+            Self::Launcher => value.help("Both of those around the launcher and the fork server"),
+            _ => value,
+        })
+    }
 }

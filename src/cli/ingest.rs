@@ -1,6 +1,5 @@
 //! `rowgate ingest`: the server's pipeline and jail, for one local file.
 
-use std::cell::RefCell;
 use std::fs::File;
 use std::io::{self, IsTerminal, Write};
 use std::os::fd::AsFd;
@@ -12,12 +11,12 @@ use super::destination::{self, Destination};
 use super::progress::Progress;
 use super::{Failure, arguments, terminal};
 use crate::config::{Config, Group};
-use crate::intake::{Spool, Upload};
-use crate::limits::Budget;
-use crate::options::{Options, Output};
-use crate::output::{Held, Place, RejectsCsv};
-use crate::pipeline::{self, Finished};
-use crate::worker::{Cancel, Setup, Workers};
+use crate::gateway::intake::{Spool, Upload};
+use crate::gateway::output::{OutputSink, RejectsCsv, SpillBuffer, SpillDir};
+use crate::gateway::pipeline::{self, Finished};
+use crate::gateway::workers::{Cancel, Workers};
+use crate::model::limits::Budget;
+use crate::model::options::{Options, Output};
 
 const ROWS_ON_A_TERMINAL: u64 = 20;
 
@@ -82,29 +81,30 @@ fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
     complete(&mut options, path, &destination, shows_table)?;
 
     let file = open(path)?;
-    let workers = Workers::start(&Setup::new(&config))?;
+    let workers = Workers::start(&config.spawner_setup())?;
     let mut upload = receive(file, path, &config).map_err(|failure| match failure {
-        Failure::Problem(problem) => Budget::new(config.limits, 0).explain(problem).into(),
+        Failure::Problem(problem) => problem.under(Budget::new(config.limits, 0)).into(),
         usage => usage,
     })?;
     let folder = destination.folder();
     let room = Budget::new(config.limits, upload.bytes).result();
-    let all_rejects =
-        RefCell::new(RejectsCsv::new(Held::new(Place { folder: &config.temp_dir, is_destination: false }, 0, room)));
+    let temporary = SpillDir::temporary(&config.temp_dir);
+    let mut sink = OutputSink {
+        dir: folder.as_deref().map_or(temporary, |folder| SpillDir { folder, is_destination: true }),
+        rejects: rejects_path.map(|_| RejectsCsv::new(SpillBuffer::new(temporary, 0, room))),
+    };
     let (cancel, progress) = (Cancel::default(), Progress::start("reading"));
     let show_progress = |read, size| progress.show(read, size);
     let request = pipeline::Request {
-        destination: folder.as_deref(),
         progress: Some(&show_progress),
-        all_rejects: rejects_path.map(|_| &all_rejects as _),
         ..pipeline::Request::new(&workers, config.limits, &config.temp_dir, &options, &cancel)
     };
-    let (tables, _) = pipeline::run(&request, &mut upload);
+    let (tables, _) = pipeline::run(&request, &mut upload, &mut sink);
     drop(progress);
-    if let Some(path) =
-        rejects_path.filter(|_| tables.as_ref().err().is_none_or(|problem| problem.reject_count.is_some()))
-    {
-        destination::save(path, all_rejects.into_inner().held.finish_headless()?)?;
+    // If reading broke off, the rejects so far are only some.
+    let was_read_whole = tables.as_ref().err().is_none_or(|problem| problem.bad_rows.is_some());
+    if let (Some(path), Some(rejects), true) = (rejects_path, sink.rejects, was_read_whole) {
+        destination::save(path, rejects.spill.finish_headless()?)?;
     }
     let tables = tables?;
 
@@ -157,7 +157,10 @@ fn open(path: &Path) -> Result<File, Failure> {
     let file = file
         .and_then(|file| if file.metadata()?.is_dir() { Err(io::ErrorKind::IsADirectory.into()) } else { Ok(file) });
     file.map_err(|error| {
-        Failure::usage(format_args!("cannot read {}: {error}", crate::text::tame(&path.to_string_lossy(), 500)))
+        Failure::usage(format_args!(
+            "cannot read {}: {error}",
+            crate::value::text::escape(&path.to_string_lossy(), 500)
+        ))
     })
 }
 

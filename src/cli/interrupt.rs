@@ -6,11 +6,13 @@ use tokio::signal::unix::{SignalKind, signal};
 use tokio::sync::oneshot;
 
 use super::terminal;
+use crate::jail::os;
 
 /// After SIGINT or SIGTERM the process exits as soon as `work` has returned; after a second one, at once.
 pub fn put_off<T>(work: impl FnOnce() -> T) -> io::Result<T> {
     let runtime = tokio::runtime::Builder::new_current_thread().enable_io().build()?;
     let listen = |kind| runtime.block_on(async { signal(kind) });
+    os::end_on_signals_as_process_1(false);
     let (mut interrupt, mut terminate) = (listen(SignalKind::interrupt())?, listen(SignalKind::terminate())?);
     let (working, mut returned) = oneshot::channel::<()>();
     let watch = async move {

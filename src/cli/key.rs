@@ -2,15 +2,17 @@
 
 use std::io::Write;
 
-use clap::{Arg, ArgAction, ArgMatches, Command, value_parser};
+use clap::builder::PossibleValue;
+use clap::{Arg, ArgAction, ArgMatches, Command, ValueEnum, value_parser};
 
 use super::{Failure, arguments, destination, terminal};
-use crate::access::{Action, KeyBudget, Secret};
-use crate::config::{Config, Group, SETTINGS, Weakness, value};
-use crate::limits::Limit;
-use crate::store::{Key, Location, NewKey, Store};
-use crate::text::{quoted, tame};
-use crate::worker::{Setup, Workers};
+use crate::config::{Config, Group, SETTINGS, value};
+use crate::gateway::workers::Workers;
+use crate::model::limits::Limit;
+use crate::model::walls::Weakness;
+use crate::server::access::{Action, KeyBudget, Secret};
+use crate::server::store::{Key, Location, NewKey, Store};
+use crate::value::text::{escape, quoted};
 
 pub fn command() -> Command {
     let list = Command::new("list")
@@ -63,6 +65,16 @@ fn create_command() -> Command {
         .args(caps)
 }
 
+impl ValueEnum for Action {
+    fn value_variants<'a>() -> &'a [Self] {
+        &Self::ALL
+    }
+
+    fn to_possible_value(&self) -> Option<PossibleValue> {
+        Some(PossibleValue::new(self.to_string()).help(self.help()))
+    }
+}
+
 fn setting(limit: Limit) -> String {
     format!("max_{limit}")
 }
@@ -113,7 +125,7 @@ fn new_key(matches: &ArgMatches, config: &Config) -> Result<NewKey, Failure> {
 
 /// By the names that the parsers give them: `tsv` means `csv`.
 fn formats<'n>(names: impl Iterator<Item = &'n String>, config: &Config) -> Result<Vec<String>, Failure> {
-    let catalog = Workers::start(&Setup::new(config))?.current().catalog.clone();
+    let catalog = Workers::start(&config.spawner_setup())?.current().catalog.clone();
     let known = names.map(|name| {
         catalog.format(name).map(|format| format.name.clone()).ok_or_else(|| {
             let (name, all) = (quoted(name), catalog.format_names());
@@ -138,7 +150,7 @@ async fn revoke(store: &Store, given: &str) -> Result<String, Failure> {
         // Cut, since a mistyped key is still mostly a secret.
         return Err(Failure::usage(format_args!(
             "there is no key {}; `rowgate key list` shows their ids",
-            tame(&id, 20)
+            escape(&id, 20)
         )));
     }
     terminal::say("revoked", id);
@@ -147,18 +159,18 @@ async fn revoke(store: &Store, given: &str) -> Result<String, Failure> {
 
 /// JSON lets some characters that steer a terminal stand as they are, so those are escaped too.
 fn json(keys: &[Key]) -> String {
-    let escape = |c: char| match c.to_string() {
-        plain if c == '\n' || tame(&plain, 1) == plain => plain,
+    let escape_char = |c: char| match c.to_string() {
+        plain if c == '\n' || escape(&plain, 1) == plain => plain,
         _ => format!("\\u{:04x}", u32::from(c)),
     };
-    format!("{:#}\n", serde_json::json!(keys)).chars().map(escape).collect()
+    format!("{:#}\n", serde_json::json!(keys)).chars().map(escape_char).collect()
 }
 
 fn table(keys: &[Key]) -> String {
     let line = |key: &Key| {
         let expires = key.expires_at.map_or("never".into(), |time| format!("{:.16}Z", time.to_string()));
         let Key { id, project, state, owner, purpose, budget, .. } = key;
-        [id, project, state, &expires, owner, purpose, &budget.to_string()].map(|text| tame(text, 200)).into()
+        [id, project, state, &expires, owner, purpose, &budget.to_string()].map(|text| escape(text, 200)).into()
     };
     let heads = ["id", "project", "state", "expires", "owner", "purpose", "budget"].map(String::from).into();
     terminal::aligned([heads].into_iter().chain(keys.iter().map(line)).collect(), 1, |_| false)

@@ -1,4 +1,7 @@
-//! The command line.
+//! The commands. `main` starts here, so this is where the processes part: the launcher, or a gateway.
+//!
+//! The gateway runs the rest of this folder. It trusts the operator's flags, and escapes all text from a file before
+//! a terminal sees it. It never decodes an upload.
 
 mod arguments;
 mod completions;
@@ -18,8 +21,11 @@ use std::process::ExitCode;
 
 use clap::Command;
 
-use crate::problem::{Code, Problem};
-use crate::worker::launcher;
+use crate::config::Config;
+use crate::jail::os;
+use crate::model::problem::{Code, Problem};
+use crate::protocol::spawn::LAUNCHER_ARGUMENT;
+use crate::spawner::launcher;
 
 /// Why a command did not succeed.
 enum Failure {
@@ -38,7 +44,7 @@ impl Failure {
         match self {
             Self::Faulty(_) => 1,
             Self::Usage(_) => 2,
-            Self::Problem(problem) => match problem.code {
+            Self::Problem(problem) => match problem.code() {
                 Code::BadRequest => 2,
                 Code::Internal | Code::Busy => 3,
                 _ => 1,
@@ -85,9 +91,11 @@ pub fn command() -> Command {
 }
 
 pub fn main() -> ExitCode {
-    if std::env::args_os().nth(1).is_some_and(|argument| argument == launcher::ARGUMENT) {
-        return if launcher::main().is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
+    if std::env::args_os().nth(1).is_some_and(|argument| argument == LAUNCHER_ARGUMENT) {
+        let read_rules: launcher::ReadRules = |file| Config::load(file, |_| None).map(|config| config.parser_rules);
+        return if launcher::main(read_rules).is_ok() { ExitCode::SUCCESS } else { ExitCode::FAILURE };
     }
+    os::end_on_signals_as_process_1(true);
     let matches = command().get_matches_from(arguments::normalised(std::env::args_os()));
     let ran = match matches.subcommand() {
         Some(("ingest", matches)) => ingest::run(matches),
@@ -103,8 +111,10 @@ pub fn main() -> ExitCode {
     match &failure {
         Failure::Problem(problem) if failure.status() == 1 => terminal::say("refused", problem),
         Failure::Problem(problem) => {
-            terminal::say("error", &problem.detail);
-            problem.cause.iter().for_each(|cause| terminal::say("cause", cause));
+            terminal::say("error", &problem.cause);
+            if let Some(error) = problem.cause.for_the_operator() {
+                terminal::say("cause", error);
+            }
         }
         Failure::Usage(message) | Failure::Faulty(message) => terminal::say("error", message),
     }

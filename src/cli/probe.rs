@@ -6,10 +6,11 @@ use clap::{Arg, ArgAction, ArgMatches, Command};
 
 use super::{Failure, arguments, evidence};
 use crate::config::Group;
-use crate::reach::Reach;
-use crate::worker::jail::Wall;
-use crate::worker::probe::Probe;
-use crate::worker::{Setup, Workers};
+use crate::gateway::workers::Workers;
+use crate::model::walls::{Requirement, Wall, Walls};
+use crate::protocol::probe::Probe;
+use crate::protocol::spawn::Setup;
+use crate::server::reach::Reach;
 
 pub const NAME: &str = "__probe";
 
@@ -31,12 +32,12 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
         .replace("\"GATEWAY\"", &std::process::id().to_string());
     let probe: Probe = serde_json::from_str(&json).map_err(Failure::usage)?;
     let outcome = if matches.get_flag("as-gateway") {
-        if !without.contains(&Wall::Gateway) {
-            Reach::of(&config)?.confine(&config)?;
-        }
+        let need = |wall, need| if without.contains(&wall) { Requirement::Off } else { need };
+        let Walls { landlock, seccomp, .. } = config.walls();
+        Reach::of(&config)?.confine(need(Wall::Gateway, landlock), need(Wall::GatewaySeccomp, seccomp))?;
         probe.attempt()
     } else {
-        let setup = Setup::new(&config);
+        let setup = config.spawner_setup();
         probe.run(&Workers::start(&Setup { walls: setup.walls.keeping(|wall| !without.contains(&wall)), ..setup })?)?
     };
     // On a line of its own, after whatever a program that it ran has printed.

@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use indicatif::{ProgressBar, ProgressDrawTarget, ProgressStyle};
 
-use crate::wire::PROGRESS_STEP;
+use crate::protocol::PROGRESS_STEP;
 
 const QUICK: Duration = Duration::from_millis(400);
 const TICK: Duration = Duration::from_millis(100);

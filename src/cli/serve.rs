@@ -12,19 +12,22 @@ use tokio::signal::unix::{Signal, SignalKind, signal};
 
 use super::progress::Progress;
 use super::{Failure, arguments};
-use crate::config::{BlobPlace, Config, Group, Role, Weakness};
-use crate::node::Node;
-use crate::problem::{Code, Problem};
-use crate::reach::Reach;
-use crate::store::{Location, Store};
-use crate::worker::{Setup, Workers};
-use crate::{http, jobs};
+use crate::config::{BlobPlace, Config, Group, Role};
+use crate::gateway::workers::Workers;
+use crate::jail::os;
+use crate::model::problem::{Cause, Code, Problem};
+use crate::model::walls::Weakness;
+use crate::protocol::spawn::Setup;
+use crate::server::node::Node;
+use crate::server::reach::Reach;
+use crate::server::store::{Location, Store};
+use crate::server::{http, jobs};
 
 /// For cancelled work to put its jobs back.
-const LAST_WORDS: Duration = Duration::from_secs(3);
+const SHUTDOWN_GRACE: Duration = Duration::from_secs(3);
 /// Shorter than any poll, which would otherwise keep the threads of a burst alive by turns.
 const IDLE_THREAD_TIME: Duration = Duration::from_millis(200);
-const STORE_PATIENCE: Duration = Duration::from_secs(10);
+const STORE_TIMEOUT: Duration = Duration::from_secs(10);
 
 pub fn command() -> Command {
     Command::new("serve")
@@ -46,7 +49,8 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
         Failure::usage(format_args!("cannot hold uploads in {}: {error}; set --temp-dir", spool.display()))
     })?;
     raise_descriptor_limit();
-    let setup = Setup { load_all: true, keeps_spares: true, ..Setup::new(&config) };
+    os::keep_heap_small();
+    let setup = Setup { keeps_spares: true, ..config.spawner_setup().loading_all() };
     let workers = Progress::during("compiling parsers", || Workers::start(&setup))?;
     let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false);
     if config.json_log {
@@ -64,16 +68,21 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
     // Counting them reads files that are about to be out of reach.
     let cores = std::thread::available_parallelism().map_or(2, usize::from);
     // Last, and before any thread: Landlock binds only its caller and those that it starts.
-    let is_confined = reach.confine(&config)?;
-    tracing::info!("walls: {walls}; around the gateway, {}Landlock", if is_confined { "" } else { "NO " });
+    let own = reach.confine(config.walls().landlock, config.walls().seccomp)?;
+    let [landlock, seccomp] = [own.landlock.is_some(), own.seccomp].map(|is_up| if is_up { "" } else { "NO " });
+    tracing::info!("walls: {walls}; around the gateway, {landlock}Landlock and {seccomp}seccomp");
     let runtime = tokio::runtime::Builder::new_multi_thread()
         .worker_threads(cores)
         .thread_keep_alive(IDLE_THREAD_TIME)
         .enable_all()
-        .build()?;
+        .build()
+        .map_err(|error| match error.kind() {
+            io::ErrorKind::WouldBlock => Problem::from(Cause::NoProcess),
+            _ => error.into(),
+        })?;
     let served = runtime.block_on(serve(config, workers, listener, location));
     // Work that is stuck, such as a write to a store that has hung, is not waited for again.
-    runtime.shutdown_timeout(LAST_WORDS);
+    runtime.shutdown_timeout(SHUTDOWN_GRACE);
     served
 }
 
@@ -93,6 +102,7 @@ async fn serve(
     let lifeline = workers.lifeline()?;
     lifeline.set_nonblocking(true)?;
     let mut lifeline = UnixStream::from_std(lifeline)?;
+    os::end_on_signals_as_process_1(false);
     let (mut terminate, mut interrupt) = (signal(SignalKind::terminate())?, signal(SignalKind::interrupt())?);
     let hang_up = signal(SignalKind::hangup())?;
     let listener = TcpListener::from_std(listener)?;
@@ -115,7 +125,7 @@ async fn serve(
     tracing::info!("listening on http://{}", listener.local_addr()?);
     let node = Node::new(config, Arc::new(workers), store);
     tokio::spawn(reload_on(hang_up, node.workers.clone()));
-    tokio::spawn(jobs::keep_up(node.clone()));
+    tokio::spawn(jobs::run_maintenance(node.clone()));
     if node.config.role != Role::Api {
         tokio::spawn(jobs::run(node.clone()));
     }
@@ -140,7 +150,7 @@ async fn serve(
     }
     // Jobs that are still running go back to the queue.
     node.stopping.cancel();
-    let _ = tokio::time::timeout(LAST_WORDS, node.tasks.wait()).await;
+    let _ = tokio::time::timeout(SHUTDOWN_GRACE, node.tasks.wait()).await;
     Ok(ended?)
 }
 
@@ -151,14 +161,14 @@ async fn open_store(location: &Location, config: &Config) -> Result<Store, Probl
             "blobs are in the data folder, so every node must have the same one; across machines set --blobs"
         );
     }
-    let deadline = Instant::now() + STORE_PATIENCE;
+    let deadline = Instant::now() + STORE_TIMEOUT;
     loop {
         let opened = async {
             let store = Store::open(location, config).await?;
             store.check().await.map(|()| store)
         };
         match opened.await {
-            Err(problem) if problem.code == Code::Busy && Instant::now() < deadline => {}
+            Err(problem) if problem.code() == Code::Busy && Instant::now() < deadline => {}
             opened => return opened,
         }
         tokio::time::sleep(Duration::from_millis(250)).await;
@@ -179,7 +189,7 @@ async fn reload_on(mut signal: Signal, workers: Arc<Workers>) {
         let workers = workers.clone();
         let reload = move || match workers.reload() {
             Ok(()) => tracing::info!("reloaded; formats: {}", workers.current().catalog.format_names()),
-            Err(problem) => tracing::error!("not reloaded, so the old parsers stay in force: {}", problem.detail),
+            Err(problem) => tracing::error!("not reloaded, so the old parsers stay in force: {}", problem.detail()),
         };
         let _ = tokio::task::spawn_blocking(reload).await;
     }

@@ -11,10 +11,10 @@ use serde_json::value::RawValue;
 use unicode_width::UnicodeWidthStr;
 
 use super::{Failure, destination};
-use crate::output::Payload;
-use crate::report::Report;
-use crate::rows::Type;
-use crate::text::{count, quoted, tame};
+use crate::gateway::output::Payload;
+use crate::model::report::Report;
+use crate::model::tidy::Suggestion;
+use crate::value::text::{count, escape, quoted};
 
 const CELL_CHARACTERS: usize = 40;
 const COLUMNS_SHOWN: usize = 100;
@@ -43,13 +43,18 @@ pub fn show_warnings(report: &Report, names_table: bool) {
         let times = if warning.count > 1 { format!(" ({} in all)", warning.count) } else { String::new() };
         say("warning", format_args!("{}{table}: {}{times}", warning.code, warning.message));
     }
+    // A script that reads standard error takes any line there for trouble.
+    for Suggestion { message, options, .. } in report.suggestions.iter().filter(|_| io::stderr().is_terminal()) {
+        let steps = options.get("tidy").and_then(|steps| steps.as_str()).unwrap_or("all");
+        say("suggestion", format_args!("{message}{table}; add --tidy {}", escape(steps, CELL_CHARACTERS * 2)));
+    }
 }
 
 /// Writes text output to standard output. On a terminal, whatever could steer it is spelt out.
 pub fn show_text(text: impl io::Read) -> Result<(), Failure> {
     let mut text = BufReader::new(text);
     destination::write_stdout(|mut out| match out.is_terminal() {
-        true => text.lines().try_for_each(|line| writeln!(out, "{}", tame(&line?, usize::MAX))),
+        true => text.lines().try_for_each(|line| writeln!(out, "{}", escape(&line?, usize::MAX))),
         false => io::copy(&mut text, &mut out).map(drop),
     })
 }
@@ -58,7 +63,7 @@ pub fn show_text(text: impl io::Read) -> Result<(), Failure> {
 pub fn show_table(report: &Report, rows: Payload) -> Result<(), Failure> {
     let (columns, unseen) = report.columns.split_at(report.columns.len().min(COLUMNS_SHOWN));
     let mut lines: Vec<Vec<String>> = vec![
-        columns.iter().map(|column| tame(&column.name, CELL_CHARACTERS)).collect(),
+        columns.iter().map(|column| escape(&column.name, CELL_CHARACTERS)).collect(),
         columns.iter().map(|column| column.kind.name().into()).collect(),
     ];
     for line in BufReader::new(rows.into_reader()).lines() {
@@ -69,7 +74,7 @@ pub fn show_table(report: &Report, rows: Payload) -> Result<(), Failure> {
         );
     }
     let shown_rows = lines.len() as u64 - 2;
-    let is_number = |index: usize| matches!(columns[index].kind, Type::Int | Type::Float | Type::Decimal { .. });
+    let is_number = |index: usize| columns[index].kind.is_number();
     let mut table = aligned(lines, 2, is_number);
     let _ = match report.row_count {
         Some(rows) if rows == shown_rows => writeln!(table, "\n{}", count(rows, "row")),
@@ -128,7 +133,7 @@ pub fn aligned(mut lines: Vec<Vec<String>>, heads: usize, is_right_aligned: impl
 
 fn shown(value: &RawValue) -> String {
     match serde_json::from_str::<Option<String>>(value.get()) {
-        Ok(text) => tame(&text.unwrap_or_default(), CELL_CHARACTERS),
-        Err(_) => tame(value.get(), CELL_CHARACTERS),
+        Ok(text) => escape(&text.unwrap_or_default(), CELL_CHARACTERS),
+        Err(_) => escape(value.get(), CELL_CHARACTERS),
     }
 }

@@ -1,38 +1,8 @@
 //! Exceptions: nothing weakens the boundary without an owner, a reason and a date to look at it again.
 
-use std::fmt;
-
 use serde::{Deserialize, Serialize};
 
-#[derive(Debug, Clone, Copy, PartialEq, Eq, Serialize, Deserialize)]
-#[serde(rename_all = "snake_case")]
-pub enum Weakness {
-    MissingLandlock,
-    MissingSeccomp,
-    /// A project may read files that hold macros or other active content.
-    ActiveIgnore,
-    /// An added module takes a built-in parser's place.
-    ReplacedBuiltin,
-    /// The `database` or the `blobs` are on another machine, and reached without TLS.
-    PlaintextStore,
-}
-
-impl Weakness {
-    /// The TOML that would allow it.
-    pub fn exception_template(self, subject: Option<&str>) -> String {
-        let subject = subject.map(|subject| format!("for = {subject:?}\n")).unwrap_or_default();
-        format!(
-            "[[exception]]\nallows = \"{self}\"\n{subject}owner = \"who answers for it\"\nreason = \"why it is acceptable\"\n\
-             review = \"YYYY-MM-DD\""
-        )
-    }
-}
-
-impl fmt::Display for Weakness {
-    fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
-        self.serialize(f)
-    }
-}
+use crate::model::walls::Weakness;
 
 #[derive(Debug, Clone, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]

@@ -1,25 +1,30 @@
 //! Settings: from flags, then `ROWGATE_*` variables, then a TOML file, then their defaults.
+//!
+//! The gateway runs this code, as does a short-lived child of the launcher on a reload. It trusts the operator. A
+//! [`Config`] holds the stores' passwords, so it never goes to a fork server or a worker.
 
 mod exception;
+mod machine;
+mod schemas;
 mod settings;
 mod stores;
 pub mod value;
 
 use std::collections::BTreeMap;
 use std::fmt::Display;
-use std::io::Read;
 use std::net::SocketAddr;
 use std::path::{Path, PathBuf};
 use std::time::Duration;
 
-pub use self::exception::{Exception, Weakness};
+pub use self::exception::Exception;
+pub use self::schemas::{NamedSchema, read_schema};
 pub use self::settings::{Group, SETTINGS, Setting};
 pub use self::stores::{AWS_VARIABLES, BlobPlace, Role, S3, Stores};
-use crate::catalog::Rule;
-use crate::limits::Limits;
-use crate::problem::Problem;
-use crate::schema::{self, Schema};
-use crate::text::quoted;
+use crate::model::catalog::ParserRule;
+use crate::model::limits::Limits;
+use crate::model::walls::{Requirement, Walls, Weakness};
+use crate::protocol::spawn::Setup;
+use crate::value::text::quoted;
 
 #[derive(Clone)]
 pub struct Config {
@@ -35,13 +40,12 @@ pub struct Config {
     pub stores: Stores,
     pub data_dir: Option<PathBuf>,
     pub cache_dir: Option<PathBuf>,
-    /// A command's; see [`Config::spool_dir`] for a server's.
+    /// Where a command holds large files. See [`Config::spool_dir`] for a server's.
     pub temp_dir: PathBuf,
     pub is_temp_dir_given: bool,
     pub parsers: Option<PathBuf>,
-    pub parser_rules: Vec<Rule>,
-    /// Schemas that requests can name, as JSON that is known to be one.
-    pub schemas: BTreeMap<String, String>,
+    pub parser_rules: Vec<ParserRule>,
+    pub schemas: BTreeMap<String, NamedSchema>,
     /// The file that was read, if any.
     pub file: Option<PathBuf>,
     pub limits: Limits,
@@ -51,10 +55,12 @@ pub struct Config {
 /// How much the server takes on at once.
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Capacity {
+    /// 0 until it is given, or [`Config::load`] has looked at the machine.
     pub workers: u64,
     pub connections: u64,
     pub waiting: u64,
     pub spool_bytes: u64,
+    pub buffered_bytes: u64,
     pub queued_jobs: u64,
     pub stored_bytes: u64,
     pub project_percent: u64,
@@ -71,6 +77,7 @@ impl Capacity {
 #[derive(Debug, Clone, Copy, Default)]
 pub struct Timeouts {
     pub header: Duration,
+    pub idle: Duration,
     pub stall: Duration,
     pub upload: Duration,
     pub queue: Duration,
@@ -93,10 +100,7 @@ impl Default for Config {
             requires_key: false,
             cors_origins: Vec::new(),
             json_log: false,
-            capacity: Capacity {
-                workers: std::thread::available_parallelism().map_or(2, |cores| cores.get() as u64 * 2),
-                ..Capacity::default()
-            },
+            capacity: Capacity::default(),
             timeouts: Timeouts::default(),
             jobs: JobRules::default(),
             role: Role::All,
@@ -133,6 +137,7 @@ impl Config {
                 .filter(|value| !value.is_empty())
                 .map(|value| (setting.set)(&mut config, &value));
         }
+        let ambient = config.stores.s3.clone();
         if let Some(path) = file {
             config.read_file(path).map_err(|error| format!("{}: {error}", path.display()))?;
         }
@@ -144,6 +149,10 @@ impl Config {
             if let Some(value) = flag(setting.name) {
                 config.apply(setting, &format!("--{}", setting.flag()), &value)?;
             }
+        }
+        config.stores.s3.drop_stray_token(&ambient);
+        if config.capacity.workers == 0 {
+            config.capacity.workers = machine::usual_workers(config.limits.memory);
         }
         for parser in config.parser_rules.iter().filter_map(|rule| rule.replaces.as_deref()) {
             config.require(
@@ -159,17 +168,7 @@ impl Config {
         let text = std::fs::read_to_string(path).map_err(|error| format!("cannot read the config file: {error}"))?;
         for (key, value) in text.parse::<toml::Table>().map_err(|error| syntax_error(&text, &error))? {
             if key == "schemas" {
-                let files: BTreeMap<String, PathBuf> =
-                    value.try_into().map_err(|error| format!("in [schemas]: {error}"))?;
-                let beside = |(name, file)| {
-                    let json = read_schema(&path.with_file_name("").join::<PathBuf>(file))?;
-                    Schema::parse(json.as_bytes()).map(|_| (name, json))
-                };
-                self.schemas = files
-                    .into_iter()
-                    .map(beside)
-                    .collect::<Result<_, Problem>>()
-                    .map_err(|problem| problem.detail.clone())?;
+                self.schemas = schemas::read_all(value, &path.with_file_name(""))?;
                 continue;
             }
             if key == "parser" {
@@ -206,18 +205,6 @@ impl Config {
         (setting.set)(self, value).map_err(|wanted| format!("{source} cannot be {value_shown}; give {wanted}"))
     }
 
-    /// What the `schema` option stands for: the JSON itself, or a name from the config.
-    pub fn schema_json(&self, source: &str) -> Result<String, Problem> {
-        if source.trim_start().starts_with('{') {
-            return Ok(source.into());
-        }
-        let remedy = "give a name from the config's [schemas], or send the schema as a multipart part";
-        self.schemas
-            .get(source)
-            .cloned()
-            .ok_or_else(|| Problem::bad_request(format_args!("there is no schema {}; {remedy}", quoted(source))))
-    }
-
     /// `subject` is the project, parser or store that has the weakness, where it is not the whole server.
     pub fn allows(&self, weakness: Weakness, subject: Option<&str>) -> bool {
         self.exceptions.iter().any(|exception| exception.covers(weakness, subject))
@@ -230,6 +217,28 @@ impl Config {
         }
         let entry = weakness.exception_template(subject);
         Err(format!("{cause}, so the config file (--config) needs an exception for it:\n\n{entry}"))
+    }
+
+    /// Every wall is required, unless an exception lets a kernel lack it.
+    pub fn walls(&self) -> Walls {
+        let need = |weakness| if self.allows(weakness, None) { Requirement::IfPresent } else { Requirement::Required };
+        Walls::new(need(Weakness::MissingLandlock), need(Weakness::MissingSeccomp))
+    }
+
+    /// The part of the settings that the spawner is told. It holds no credential.
+    pub fn spawner_setup(&self) -> Setup {
+        Setup {
+            cache_dir: self.cache_dir.clone(),
+            parsers: self.parsers.clone(),
+            config_file: self.file.as_deref().and_then(|file| std::path::absolute(file).ok()),
+            on_trial: None,
+            rules: self.parser_rules.clone(),
+            keeps_spares: false,
+            load_all: false,
+            compilers: 1,
+            module_memory: self.limits.memory,
+            walls: self.walls(),
+        }
     }
 
     /// Where a server's uploads and results wait. It is a folder of its own, so that the server needs no other.
@@ -248,16 +257,6 @@ impl Config {
 fn syntax_error(text: &str, error: &toml::de::Error) -> String {
     let before = error.span().and_then(|span| text.get(..span.start)).unwrap_or_default();
     format!("TOML parse error at line {}: {}", before.matches('\n').count() + 1, error.message())
-}
-
-pub fn read_schema(path: &Path) -> Result<String, Problem> {
-    let mut json = Vec::new();
-    let read =
-        std::fs::File::open(path).and_then(|file| file.take(schema::MAX_BYTES as u64 + 1).read_to_end(&mut json));
-    read.map_err(|error| {
-        Problem::bad_request(format_args!("cannot read the schema {}: {error}", quoted(&path.to_string_lossy())))
-    })?;
-    schema::text(json)
 }
 
 /// Variables that look like settings and are none. They only earn a warning, since Kubernetes and others set some.

@@ -36,6 +36,15 @@ pub struct S3 {
     pub metadata_endpoint: Option<Url>,
 }
 
+impl S3 {
+    /// A session token from the `AWS_*` variables belongs to their key, and must not go out with another.
+    pub fn drop_stray_token(&mut self, ambient: &Self) {
+        if self.access_key_id != ambient.access_key_id && self.session_token == ambient.session_token {
+            self.session_token = None;
+        }
+    }
+}
+
 #[derive(Debug, Clone, Copy, Default, PartialEq, serde::Deserialize)]
 #[serde(rename_all = "lowercase")]
 pub enum Role {
@@ -95,4 +104,24 @@ pub fn endpoint(text: &str) -> Result<Option<Url>, String> {
     let is_plain = |url: &Url| ["http", "https"].contains(&url.scheme()) && !url.authority().contains('@');
     let url = Url::parse(text).ok().filter(is_plain);
     url.map(Some).ok_or_else(|| "a URL such as https://s3.example.com:9000".into())
+}
+
+#[cfg(test)]
+mod tests {
+    use super::S3;
+
+    #[test]
+    fn a_session_token_stays_with_its_own_key() {
+        let with = |key: &str, token: &str| S3 {
+            access_key_id: Some(key.into()),
+            session_token: Some(token.into()),
+            ..S3::default()
+        };
+        for (mut given, kept) in
+            [(with("aws", "aws"), Some("aws")), (with("own", "aws"), None), (with("own", "own"), Some("own"))]
+        {
+            given.drop_stray_token(&with("aws", "aws"));
+            assert_eq!(given.session_token.as_deref(), kept);
+        }
+    }
 }

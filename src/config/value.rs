@@ -6,7 +6,7 @@ use std::time::Duration;
 
 use bytesize::ByteSize;
 
-use crate::text::grouped;
+use crate::value::text::grouped;
 
 pub const ANY: RangeInclusive<u64> = 0..=i64::MAX as u64;
 pub const POSITIVE: RangeInclusive<u64> = 1..=i64::MAX as u64;
@@ -25,10 +25,10 @@ pub fn count(text: &str, range: RangeInclusive<u64>) -> Result<u64, String> {
     number.filter(|number| range.contains(number)).ok_or_else(|| format!("a whole number, {}", bounds(&range, grouped)))
 }
 
-fn bounds(range: &RangeInclusive<u64>, spell: fn(u64) -> String) -> String {
+fn bounds(range: &RangeInclusive<u64>, format: fn(u64) -> String) -> String {
     match range.end() == ANY.end() {
-        true => format!("at least {}", spell(*range.start())),
-        false => format!("from {} to {}", spell(*range.start()), spell(*range.end())),
+        true => format!("at least {}", format(*range.start())),
+        false => format!("from {} to {}", format(*range.start()), format(*range.end())),
     }
 }
 

@@ -120,8 +120,8 @@ onPage("any option can be set", async (page) => {
 
 onPage("a schema marks the cells that break it, and their rows can be skipped", async (page) => {
   const rejects = [
-    ["3", 'manythe value "many" is not a whole number', ""],
-    ["4", "", 'xthe value "x" is not a whole number'],
+    ["3", 'manythe value "many" is not a whole number; write it like 42', ""],
+    ["4", "", 'xthe value "x" is not a whole number; write it like 42'],
   ];
   await choose(page, STOCK);
   await choose(page, SCHEMA, "#schema");

@@ -2,7 +2,7 @@
 
 use std::io::Write;
 
-use rowgate::http::ROUTES;
+use rowgate::server::http::ROUTES;
 use serde_json::{Value, json};
 use tempfile::NamedTempFile;
 

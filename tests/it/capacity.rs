@@ -16,14 +16,14 @@ fn endless_request(client: &Client) -> TcpStream {
 }
 
 #[track_caller]
-fn assert_busy(reply: Reply, status: u16, setting: &str) {
+pub fn assert_busy(reply: Reply, status: u16, setting: &str) {
     reply.assert_refused(status, "busy", setting);
     assert_eq!(reply.header("retry-after"), "1");
 }
 
 /// All that comes until the server closes the connection or resets it.
 #[track_caller]
-fn rest_of(mut stream: &TcpStream) -> String {
+pub fn rest_of(mut stream: &TcpStream) -> String {
     let mut bytes = Vec::new();
     if let Err(error) = stream.read_to_end(&mut bytes) {
         assert_eq!(error.kind(), std::io::ErrorKind::ConnectionReset);
@@ -86,16 +86,6 @@ fn only_so_many_requests_wait_for_a_worker() {
 }
 
 #[test]
-fn a_connection_too_many_is_told_so_and_a_probe_is_still_answered() {
-    let server = Server::start(&["--max-connections=2", "--header-timeout=1h"]);
-    let idle = [server.open(""), server.open("")];
-    assert_busy(server.ingest("", ORDERS_CSV), 503, "--max-connections");
-    assert_eq!((server.get("/healthz", &[]).status, rest_of(&server.open(""))), (200, String::new()));
-    drop(idle);
-    wait_for("a free connection", || (server.ingest("", ORDERS_CSV).status == 200).then_some(()));
-}
-
-#[test]
 fn a_project_has_only_its_share_of_the_connections() {
     let site = Site::new();
     let (key, other) = (site.key("shop", &[]), site.full_key("bank"));
@@ -128,14 +118,6 @@ fn the_spool_counts_what_has_arrived_and_what_is_yet_to_be_read() {
     drop(half_sent);
     shop.wait_for_metric("spool_bytes", 0);
     assert_eq!(bank.post("/v1/ingest", "1\n".repeat(100_000)).status, 200, "alone, it may be larger than the whole");
-}
-
-#[test]
-fn headers_that_never_end_and_idle_connections_are_cut_off() {
-    let server = Server::start(&["--header-timeout=500ms"]);
-    let streams = ["", "GET /healthz HTTP/1.1\r\nHost: loc", "GET /healthz HTTP/1.1\r\nHost: localhost\r\n\r\n"];
-    let answered = streams.map(|request| server.open(request)).map(|stream| rest_of(&stream).ends_with("ok\n"));
-    assert_eq!(answered, [false, false, true]);
 }
 
 #[test]
@@ -219,7 +201,7 @@ fn a_job_that_outlasts_the_drain_goes_back_to_the_queue_uncounted() {
 }
 
 #[track_caller]
-fn readiness_with(server: &Server, status: u16) -> Reply {
+pub fn readiness_with(server: &Server, status: u16) -> Reply {
     wait_for("/readyz to change", || Some(server.get("/readyz", &[])).filter(|reply| reply.status == status))
 }
 

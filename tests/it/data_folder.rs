@@ -1,4 +1,4 @@
-//! `fixtures/stores/v1` is never written again: every later rowgate must open it and give the answers beside it.
+//! `fixtures/stores` is never written again: every later rowgate must open each, and give the answers beside it.
 #![cfg(target_os = "linux")]
 
 use std::path::{Path, PathBuf};
@@ -10,8 +10,10 @@ use crate::job_rows::{N_IS_AN_INTEGER, every_type, three_sheets};
 use crate::jobs::{blobs, stop_next_worker};
 use crate::support::*;
 
-fn fixture() -> PathBuf {
-    Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/stores/v1")
+const NEWEST: u32 = 2;
+
+fn fixture(version: u32) -> PathBuf {
+    Path::new(env!("CARGO_MANIFEST_DIR")).join(format!("fixtures/stores/v{version}"))
 }
 
 fn copy_store(from: &Path, to: &Path) {
@@ -32,8 +34,8 @@ fn database(site: &Site) -> Connection {
     Connection::open(site.data_dir().join("store/rowgate.db")).unwrap()
 }
 
-fn read(name: &str) -> Value {
-    serde_json::from_slice(&std::fs::read(fixture().join(name)).unwrap()).unwrap()
+fn read(version: u32, name: &str) -> Value {
+    serde_json::from_slice(&std::fs::read(fixture(version).join(name)).unwrap()).unwrap()
 }
 
 fn body(reply: &Reply) -> Value {
@@ -54,8 +56,12 @@ fn holds(found: &Value, expected: &Value) -> bool {
 }
 
 #[test]
-fn the_first_data_folder_opens_whole() {
-    let (site, secrets) = (site_from(&fixture()), read("secrets.json"));
+fn each_data_folder_opens_whole() {
+    (1..=NEWEST).for_each(assert_opens_whole);
+}
+
+fn assert_opens_whole(version: u32) {
+    let (site, secrets) = (site_from(&fixture(version)), read(version, "secrets.json"));
     let server = site.serve(&[]);
     let with = |name: &str| server.with(secrets[name].as_str().unwrap());
     let job = |name: &str| {
@@ -66,7 +72,7 @@ fn the_first_data_folder_opens_whole() {
     for name in ["running", "queued"] {
         assert_eq!(shop.rows_of(&job(name)), orders_rows(), "{name}");
     }
-    for (name, answers) in read("answers.json").as_object().unwrap() {
+    for (name, answers) in read(version, "answers.json").as_object().unwrap() {
         let job = job(name);
         for (rest, expected) in answers.as_object().unwrap() {
             let found = body(&server.with(&job.token).get(&job.path(rest)));
@@ -103,7 +109,7 @@ fn the_first_data_folder_opens_whole() {
 
 #[test]
 fn a_newer_database_is_refused_and_left_alone() {
-    let site = site_from(&fixture());
+    let site = site_from(&fixture(NEWEST));
     database(&site).execute_batch("UPDATE store SET version = 1000").unwrap();
     let contents = || files_under(site.data_dir()).into_iter().map(|file| std::fs::read(file).unwrap());
     let before: Vec<_> = contents().collect();
@@ -115,9 +121,9 @@ fn a_newer_database_is_refused_and_left_alone() {
 }
 
 #[test]
-#[ignore = "shows how the fixture was made; for a new format, make another beside it"]
+#[ignore = "shows how the fixtures were made; for a new format, raise NEWEST and run it"]
 fn write_the_fixture() {
-    std::fs::create_dir(fixture()).expect("a fixture is written once");
+    std::fs::create_dir(fixture(NEWEST)).expect("a fixture is written once");
     let site = Site::new();
     let (key, revoked) = (site.full_key("shop"), site.key("shop", &["--owner=gone"]));
     let budget = ["--action=ingest", "--format=csv", "--max-rows=1", "--expires-in=1d"];
@@ -150,7 +156,7 @@ fn write_the_fixture() {
     let later = "UPDATE jobs SET expires_at = 7258118400000, upload_until = upload_until * 0 + 7258118400000;
         UPDATE keys SET expires_at = expires_at * 0 + 7258118400000; UPDATE tickets SET expires_at = 7258118400000;";
     database(&site).execute_batch(later).unwrap();
-    copy_store(site.data_dir(), &fixture());
+    copy_store(site.data_dir(), &fixture(NEWEST));
 
     let server = site.serve(&[]);
     let shop = server.with(&key);
@@ -162,6 +168,6 @@ fn write_the_fixture() {
         paths.iter().for_each(|rest| answers[name][rest] = body(&shop.get(&job.path(rest))));
     }
     for (name, value) in [("secrets.json", secrets), ("answers.json", answers)] {
-        std::fs::write(fixture().join(name), format!("{value:#}\n")).unwrap();
+        std::fs::write(fixture(NEWEST).join(name), format!("{value:#}\n")).unwrap();
     }
 }

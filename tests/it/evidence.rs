@@ -4,9 +4,8 @@
 use std::collections::BTreeSet;
 use std::fs;
 use std::net::TcpListener;
-use std::os::unix::fs::{chown, symlink};
-use std::os::unix::process::CommandExt;
-use std::path::{Path, PathBuf};
+use std::os::unix::fs::symlink;
+use std::path::Path;
 use std::process::Command;
 
 use rustix::process::Signal;
@@ -109,7 +108,11 @@ fn by_default_the_claim_holds_and_every_kind_of_attempt_is_made() {
     assert_eq!(keys, ["budgets", "claim", "connections", "exceptions", "fingerprint", "tests"].into());
     let kinds = [
         ("Allowed work", "CSV,workbook,Parquet,zip,ticket"),
-        ("hostile file", "external entity,external link,Parquet file,archive path,Template syntax"),
+        ("hostile file", "external entity,external link,Parquet file,archive path,Template syntax,macro"),
+        ("cost a lot", "zip bomb,costly schema"),
+        ("is kept", "job has ended,deleted"),
+        ("gateway's seccomp filter", "exec,ptrace,mode,netlink,UDP"),
+        ("in the fork server", "Read a file,Write a file,TCP,exec"),
         ("hostile module", "Open a file,environment,network,fuel,outside its memory,next job"),
         ("in a worker", "Read a file,environment,TCP,UDP,Unix socket,exec,ptrace,signal,job's upload,module cache"),
         ("in the gateway", "Read a file,module cache,TCP,exec"),
@@ -132,8 +135,34 @@ fn by_default_the_claim_holds_and_every_kind_of_attempt_is_made() {
 }
 
 #[test]
+fn the_first_page_answers_five_questions_and_counts_every_attempt_once() {
+    let first_page = |run: &Run| run.html.split_once("<details>").unwrap().0.to_owned();
+    let run = evidence(&Site::new(), &["--retention=3h"]).holds();
+    let page = first_page(&run);
+    let counts = regex::Regex::new(r"(\d+) attempts: \d+ blocked").unwrap();
+    let counts: Vec<usize> = counts.captures_iter(&page).map(|found| found[1].parse().unwrap()).collect();
+    assert_eq!(
+        (counts.len(), counts.iter().sum()),
+        (5, run.all("tests").filter(|test| test["control"].is_string()).count())
+    );
+    assert!(
+        page.contains("erased 3 hours after") && !page.contains("seccomp") && !run.html.contains("passed<"),
+        "{page}"
+    );
+    assert_eq!(page.contains("tested as root"), rustix::process::geteuid().is_root());
+    assert!(
+        !run.is_not_kept_from("launcher", "all that its user can")
+            && !run.is_not_kept_from("gateway", "other system calls")
+    );
+
+    let page = first_page(&evidence(&Site::new(), &["--without=seccomp", "--without=landlock"]));
+    assert!(["Not ruled out", "NOT BLOCKED", "protections are off"].iter().all(|words| page.contains(words)), "{page}");
+    assert!(!page.contains(">No<"), "{page}");
+}
+
+#[test]
 fn taking_a_wall_away_fails_its_own_tests_and_withdraws_the_claim() {
-    for wall in ["rlimits", "landlock", "seccomp", "gateway"] {
+    for wall in ["rlimits", "landlock", "seccomp", "gateway", "gateway_seccomp", "launcher"] {
         let run = evidence(&Site::new(), &["--without", wall]).withdrawn(&format!("that the {wall} wall stands"));
         assert_eq!(run.json["claim"]["walls"][wall], false);
         assert!(run.all("tests").any(|test| test["wall"] == wall && test["result"] == "failed"), "{wall}");
@@ -158,21 +187,7 @@ fn an_ordinary_user_can_make_every_attempt() {
     if !rustix::process::geteuid().is_root() {
         return; // Then every other test here shows it.
     }
-    let home = tempfile::tempdir_in("/tmp").unwrap();
-    let [program, cache] = ["rowgate", "cache"].map(|name| home.path().join(name));
-    let warm =
-        rowgate().get_envs().find_map(|(name, value)| value.filter(|_| name == "ROWGATE_CACHE_DIR")).map(PathBuf::from);
-    // In another process, since a program that this one had open for writing could not be run.
-    let copy = |from: &Path, to| Command::new("cp").arg("-r").args([from, to]).status().unwrap().success();
-    assert!(copy(env!("CARGO_BIN_EXE_rowgate").as_ref(), &program));
-    // Other tests write there, so a file may vanish; that costs only a compilation.
-    copy(&warm.unwrap(), &cache);
-    for path in files_under(home.path()).into_iter().chain([home.path().into(), cache.clone()]) {
-        chown(path, Some(NOBODY), Some(NOBODY)).unwrap();
-    }
-    let mut command = Command::new(program);
-    command.uid(NOBODY).gid(NOBODY).current_dir(&home).env_clear().env("HOME", home.path());
-    command.env("ROWGATE_CACHE_DIR", cache);
+    let (command, home) = rowgate_as(NOBODY);
     let run = Run::of(command, &home.path().join("out"), &[]).holds();
     run.assert_complete();
     assert_eq!(run.json["claim"]["user_id"], NOBODY);
@@ -224,7 +239,7 @@ fn hostile_names_are_text_on_a_page_that_runs_and_fetches_nothing() {
         let text = format!(r"&lt;/td&gt;&lt;script&gt;{mark}&lt;/script&gt;&lt;img src=x&gt;\u{{202e}}");
         assert!(html.contains(&text), "{mark}");
     }
-    let known = "!DOCTYPE html head meta title style body h1 h2 h3 p b i br small code ul li section footer \
+    let known = "!DOCTYPE html head meta title style body h1 h2 h3 p b i br small code ul li section header footer details summary \
                  table thead tbody tr th td svg defs marker path rect text g";
     for (tag, _) in html.split('<').skip(1).map(|rest| rest.split_once('>').unwrap()) {
         let name = tag.trim_start_matches('/').split(' ').next().unwrap();
@@ -387,9 +402,9 @@ fn native_code_in_the_gateway_reaches_its_store_and_nothing_beside_it() {
         (json!({"RunProgram": env!("CARGO_BIN_EXE_rowgate")}), 1),
         (json!({"ConnectTcp": receiver.local_addr().unwrap()}), 4),
     ] {
-        assert_eq!(probe(&attempt, &["--without=gateway"]), "reached", "{attempt}");
+        assert_eq!(probe(&attempt, &["--without=gateway", "--without=gateway_seccomp"]), "reached", "{attempt}");
         let expected = if version < since { json!("reached") } else { json!({"errno": libc::EACCES}) };
-        assert_eq!(probe(&attempt, &[]), expected, "{attempt}");
+        assert_eq!(probe(&attempt, &["--without=gateway_seccomp"]), expected, "{attempt}");
     }
 }
 

@@ -38,8 +38,8 @@ fn each_module_burns_the_fuel_that_it_did() {
     let pinned = [
         ("a.csv", csv.clone(), 30.9),
         ("a.jsonl", written_as("ndjson"), 20.5),
-        ("a.xlsx", xlsx(&csv), 549.1),
-        ("a.html", html(&csv), 348.7),
+        ("a.xlsx", xlsx(&csv), 518.0),
+        ("a.html", html(&csv), 195.1),
         ("a.parquet", written_as("parquet"), 89.8),
         ("a.csv.gz", std::fs::read(GZIP).unwrap(), 287.5),
     ];
@@ -50,4 +50,25 @@ fn each_module_burns_the_fuel_that_it_did() {
         ((per_byte / pinned - 1.0).abs() > 0.05).then(|| format!("{name}: {per_byte:.1}, not {pinned}"))
     });
     assert_eq!(drifted.collect::<Vec<_>>(), [""; 0], "if that is meant, pin the new figures");
+}
+
+#[test]
+fn parquet_earns_fuel_for_the_cells_that_it_unpacks_and_no_more_than_an_archive_could() {
+    let folder = tempfile::tempdir().unwrap();
+    let csv = folder.path().join("flags.csv");
+    std::fs::write(&csv, format!("a,b,c,d\n{}", "0,0,,1\n".repeat(300_000))).unwrap();
+    let parquet = rowgate().arg("ingest").arg(csv).args(["--output", "parquet"]).output().unwrap().stdout;
+    let read = |flag| ingest("flags.parquet", &parquet, &["--limit=0", "--fuel-base=20M", "--fuel-per-byte=0", flag]);
+    let report = read("--max-fuel=1T").json;
+    assert!(report["row_count"] == 300_000 && report["usage"]["fuel"].as_u64() > Some(40_000_000), "{report}");
+    for flag in ["--fuel-per-unpacked-byte=0", "--max-fuel=30M", "--max-unpacked=100kB"] {
+        assert_eq!(read(flag).json["limit"], "fuel", "{flag}");
+    }
+}
+
+#[test]
+fn offering_other_encodings_does_not_cost_a_second_whole_guess() {
+    let file = [&b"a\n"[..], &b"\xC3\xA9\n\xC3\xBC\n\xC3\xB1\n\xE9\n".repeat(4500)].concat();
+    let answer = crate::support::ingest("file.csv", file, &["--fuel-base=100M"]);
+    assert!(answer.assert_refused("malformed", "mixes encodings")["remedies"][0]["options"]["encoding"].is_string());
 }

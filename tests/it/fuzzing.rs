@@ -121,7 +121,7 @@ fn the_native_targets_survive_mutated_seeds() {
             assert!(target(&seed), "a seed of {name} is not accepted: {}", seed.escape_ascii());
             let mut mutant = || {
                 let mut bytes = seed.clone();
-                rowgate::fuzz::mutate(&mut bytes, rng, &seed);
+                rowgate::assurance::fuzz::mutate(&mut bytes, rng, &seed);
                 bytes
             };
             let refused = (0..1500).filter(|_| !target(&mutant())).count();

@@ -1,10 +1,10 @@
 //! docs/http.md lists exactly what the code has.
 
-use rowgate::http::ROUTES;
-use rowgate::jobs::KEEP_UPLOAD;
-use rowgate::options::{Arity, OPTIONS, Shape, word};
-use rowgate::problem::{Code, Problem};
-use rowgate::warning::WarningCode;
+use rowgate::model::options::{Accepts, Arity, OPTIONS, word};
+use rowgate::model::problem::{Code, Problem};
+use rowgate::model::warning::WarningCode;
+use rowgate::server::access::KEEP_UPLOAD;
+use rowgate::server::http::ROUTES;
 use serde_json::json;
 use utoipa::PartialSchema;
 
@@ -44,7 +44,7 @@ fn the_options_are_listed_with_their_words() {
     assert_eq!(names(&table), all);
     for (row, spec) in table.iter().zip(OPTIONS) {
         assert_eq!(row[1].contains(" list of "), spec.arity == Arity::List, "{}", spec.name);
-        if let Shape::Words(words) = spec.shape {
+        if let Accepts::Words(words) = spec.accepts {
             let words: Vec<_> = words.iter().copied().filter(|word| word.starts_with(char::is_alphabetic)).collect();
             assert_eq!(row[1].split('`').skip(1).step_by(2).collect::<Vec<_>>(), words, "{}", spec.name);
         }
@@ -57,8 +57,8 @@ fn the_refusals_are_listed_with_their_statuses() {
     assert_eq!(names(&table), variants::<Code>());
     for (row, name) in table.iter().zip(names(&table)) {
         let problems = [Problem::over_share(""), Problem::new(word(name).unwrap(), "")];
-        let own = problems.iter().filter(|problem| problem.code.to_string() == name);
-        assert_eq!(row[1], own.map(|problem| problem.status.to_string()).collect::<Vec<_>>().join(", "), "{name}");
+        let own = problems.iter().filter(|problem| problem.code().to_string() == name);
+        assert_eq!(row[1], own.map(|problem| problem.status().to_string()).collect::<Vec<_>>().join(", "), "{name}");
     }
 }
 

@@ -3,6 +3,7 @@
 
 use std::fs;
 use std::net::{TcpListener, UdpSocket};
+use std::os::unix::fs::MetadataExt;
 use std::os::unix::net::UnixListener;
 
 use rustix::io::{FdFlags, fcntl_setfd};
@@ -11,7 +12,7 @@ use serde_json::{Value, json};
 use crate::support::*;
 
 const SECRET: &str = "DUMMY_SECRET";
-const NO_WALLS: &[&str] = &["rlimits", "landlock", "seccomp"];
+const NO_WALLS: &[&str] = &["rlimits", "landlock", "seccomp", "launcher"];
 
 fn probe(probe: &Value, without: &[&str]) -> Value {
     let mut command = rowgate();
@@ -56,8 +57,39 @@ fn landlock_alone_keeps_files_programs_and_secrets_out_of_reach() {
         json!({"RunProgram": env!("CARGO_BIN_EXE_rowgate")}),
         json!({"ReadVariableOf": ["GATEWAY", SECRET]}),
     ] {
-        assert_eq!(probe(&attempt, &["seccomp", "rlimits"]), json!({"errno": libc::EACCES}), "{attempt}");
+        assert_eq!(probe(&attempt, &["seccomp", "rlimits", "launcher"]), json!({"errno": libc::EACCES}), "{attempt}");
     }
+}
+
+#[test]
+fn the_launcher_and_the_fork_server_have_walls_of_their_own() {
+    let (file, tcp) = (tempfile::NamedTempFile::new().unwrap(), TcpListener::bind("127.0.0.1:0").unwrap());
+    // A worker with no jail has just what it inherits from them.
+    for (attempt, errno) in [
+        (json!({"ReadFile": file.path()}), libc::EACCES),
+        (json!({"ConnectTcp": tcp.local_addr().unwrap()}), libc::EPERM),
+        (json!({"RunProgram": env!("CARGO_BIN_EXE_rowgate")}), libc::EPERM),
+    ] {
+        assert_eq!(probe(&attempt, &NO_WALLS[..3]), json!({"errno": errno}), "{attempt}");
+    }
+    let server = Server::start(&[]);
+    for process in Process::descendants(server.id()).into_iter().chain(Process::of(server.id())) {
+        assert_eq!(process.status("Seccomp").unwrap_or("2".into()), "2");
+    }
+}
+
+#[test]
+fn a_reload_follows_a_link_that_has_been_turned_to_a_new_folder() {
+    let (folder, [old, new]) = (tempfile::tempdir().unwrap(), ["old", "new"].map(|name| Parsers::with(&[(name, "")])));
+    let link = folder.path().join("parsers");
+    let point_at =
+        |parsers: &Parsers| std::os::unix::fs::symlink(parsers.flag().split_once('=').unwrap().1, &link).unwrap();
+    point_at(&old);
+    let server = Server::start(&["--parsers", link.to_str().unwrap()]);
+    fs::remove_file(&link).unwrap();
+    point_at(&new);
+    Process::of(server.id()).unwrap().signal(rustix::process::Signal::HUP);
+    assert!(server.log_with("reloaded").trim_end().ends_with("new"));
 }
 
 #[test]
@@ -78,9 +110,10 @@ fn a_worker_at_work_holds_only_its_socket_and_a_read_only_upload() {
         });
 
         assert!(Process::of(server.id()).unwrap().read("environ").contains(SECRET));
+        // The kernel gives root the entries of a process that may leave no core.
+        assert_eq!(worker.path("environ").metadata().unwrap().uid(), 0);
+        let Some(targets) = worker.descriptors() else { return };
         assert_eq!(worker.read("environ"), "");
-        let descriptors = fs::read_dir(worker.path("fd")).unwrap().map(|entry| entry.unwrap().path().read_link());
-        let targets: Vec<_> = descriptors.map(|target| target.unwrap().display().to_string()).collect();
         assert_eq!((targets.len(), &targets[..3]), (5, &["/dev/null"; 3].map(String::from)[..]), "{targets:?}");
         assert!(targets[3].starts_with("socket:") && targets[4].ends_with("(deleted)"), "{targets:?}");
         let flags = worker.read("fdinfo/4");

@@ -106,6 +106,7 @@ fn stored_rows_are_those_of_ingest_in_every_output() {
         ("on_bad_row=skip&limit=2&filename=a.csv", untidy.into()),
         ("preview=1", ORDERS_CSV.into()),
         ("table=South", three_sheets()),
+        ("member=*&row_numbers=true", zipped(&[("a.csv", "n\n1\n"), ("b.csv", "m,n\nx,2.5\n")])),
         (&under_schema, "n,more\n1,1\nx,2\n".into()),
         ("", "long,edge,past\n1000000000000000,9007199254740992,9007199254740993\n".into()),
     ]);

@@ -16,6 +16,7 @@ on_every_store! {
     a_refused_job_carries_the_problem_that_ingest_gives,
     what_is_wrong_with_a_submission_is_said_at_once,
     an_idempotency_key_gives_the_same_job_with_a_new_token,
+    an_idempotency_key_holds_only_under_the_same_budget_and_media_type,
     simultaneous_repeats_make_one_job,
     a_full_queue_turns_away_all_but_repeats,
     stored_bytes_are_bounded_for_each_project_and_for_all,
@@ -183,6 +184,25 @@ fn an_idempotency_key_gives_the_same_job_with_a_new_token(site: &Site) {
     assert_ne!(submit_once(&shop, "monday", "", "n\n1\n").receipt().id, first.id);
 }
 
+fn an_idempotency_key_holds_only_under_the_same_budget_and_media_type(site: &Site) {
+    let keys =
+        [&[][..], &["--format=json"], &["--max-rows=1"], &["--owner=another"]].map(|flags| site.key("shop", flags));
+    let server = site.serve(&[]);
+    let send = |key: &str, media_type| {
+        server.with(key).send(
+            "POST",
+            "/v1/jobs",
+            &[("idempotency-key", "monday"), ("content-type", media_type)],
+            ORDERS_CSV,
+        )
+    };
+    let job = send(&keys[0], "text/csv").receipt();
+    for (key, media_type) in [(&keys[1], "text/csv"), (&keys[2], "text/csv"), (&keys[0], "application/json")] {
+        send(key, media_type).assert_refused(409, "conflict", "another Content-Type, or by a key with other");
+    }
+    assert_eq!(send(&keys[3], "text/csv").receipt().id, job.id);
+}
+
 fn simultaneous_repeats_make_one_job(site: &Site) {
     let (key, servers) = (site.full_key("shop"), [site.serve(&[]), site.serve(&[])]);
     let receipts: Vec<_> = std::thread::scope(|scope| {
@@ -261,7 +281,7 @@ fn a_kept_upload_is_reread_with_amended_options(site: &Site) {
     assert_eq!(shop.rows_of(&first), json!([{"day": "2024-04-03"}]));
     let reread = |job: &Receipt, query| shop.post(&job.path(&format!("/reread?{query}")), "");
     let (other_order, all_columns) =
-        (reread(&first, "date_order=mdy").receipt(), reread(&first, "columns=&keep_upload=3600").receipt());
+        (reread(&first, "date_order=mdy&keep_upload=").receipt(), reread(&first, "columns=").receipt());
     reread(&first, "date_order=soon").assert_refused(400, "bad_request", "`date_order`");
     shop.delete(&first.path(""));
     assert_eq!(shop.rows_of(&other_order), json!([{"day": "2024-03-04"}]));

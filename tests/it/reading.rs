@@ -36,6 +36,7 @@ fn numbers() {
     );
     column(&["9007199254740993", "0.5"], "decimal", json!(["9007199254740993.0", "0.5"]), &[]);
     column(&["0.123456789012345678", "-2"], "decimal", json!(["0.123456789012345678", "-2.000000000000000000"]), &[]);
+    column(&["90071992.54740993"], "decimal", json!(["90071992.54740993"]), &[]);
     let wide = format!("{}.5", "9".repeat(60));
     column(&[&wide], "decimal", json!([wide]), &[]);
 }
@@ -58,7 +59,8 @@ fn decimal_and_thousands_marks_need_evidence() {
     column(&["1,250", "1,234,567", "12,34,567"], "int", json!([1250, 1_234_567, 1_234_567]), &[]);
     column(&["1 250,5", "2\u{a0}000", "3\u{202f}000"], "float", json!([1250.5, 2000.0, 3000.0]), &[]);
     column(&["1'250.5", "2’000"], "float", json!([1250.5, 2000.0]), &[]);
-    column(&["1.250", "3.075"], "float", json!([1.25, 3.075]), &[]);
+    column(&["1.250", "3.075"], "float", json!([1.25, 3.075]), &["assumed"]);
+    assert!(read("a,b\nx,1.250\ny,3.075\n").warnings().is_empty());
     stays_text(&["1,250", "3,075"], &["ambiguous_number"]);
     stays_text(&["1,5", "2.5", "3.5"], &["mixed_types"]);
     assert_eq!(read("a;b\n1.250;2,5\n").rows(), json!([[1250, 2.5]]));
@@ -108,7 +110,7 @@ fn dates_and_times() {
     stays_text(&["9999-12-31T00:00:00", "2024-03-01T10:00:00.000000001"], &[]);
     assert_eq!(read("a,b\n03/04/2024,04/13/2024\n").rows(), json!([["2024-03-04", "2024-04-13"]]));
     assert_eq!(read("a,b\n03.04.2024,12.25.2024\n").rows(), json!([["2024-03-04", "2024-12-25"]]));
-    assert_eq!(read("a,b\n03.04.2024,12/25/2024\n").rows(), json!([["2024-04-03", "2024-12-25"]]));
+    assert_eq!(read("a,b\n03.04.2024,12/25/2024\n").rows(), json!([["2024-03-04", "2024-12-25"]]));
 }
 
 #[test]
@@ -218,4 +220,11 @@ fn a_sheet_may_start_anywhere_and_grow_past_its_header() {
     let answer = ingest("file.xlsx", book.save_to_buffer().unwrap(), &[]);
     assert_eq!((answer.names(), answer.warnings()), (vec!["code", "units", "column_5"], vec!["skipped_rows"]));
     assert_eq!(answer.rows(), json!([["17", 5, null], ["18", null, 2.5]]));
+}
+
+#[test]
+fn a_row_of_header_cells_wins_over_labelled_values_above_it() {
+    let labels = "<tr><td>Printed<td>14-03-2024<tr><td>Branch<td>Harbour Road<tr><td>Balance<td>1020,50<tr><td>";
+    let answer = ingest("a.html", format!("<table>{labels}<tr><th>ort<th>wann<tr><td>15751<td>2014</table>"), &[]);
+    assert_eq!(answer.rows(), json!([[15751, 2014]]));
 }

@@ -6,8 +6,8 @@ use std::path::{Path, PathBuf};
 use clap::Command;
 use regex::Regex;
 use rowgate::config::{AWS_VARIABLES, Config, Group, SETTINGS};
-use rowgate::limits::Limit;
-use rowgate::options::OPTIONS;
+use rowgate::model::limits::Limit;
+use rowgate::model::options::OPTIONS;
 
 /// Flags of other programs, which the prose names without their command.
 const FOREIGN_FLAGS: &[&str] = &["--data-binary", "--features", "--locked", "--quick", "--release"];

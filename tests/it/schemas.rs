@@ -70,7 +70,7 @@ fn two_columns_for_one_field_are_refused_unless_one_is_the_better_match() {
 #[test]
 fn missing_columns_are_null_or_refused_and_extra_ones_are_dropped() {
     let answer = csv(&people(), "secret,id,other\nx,1,y\n", &[]);
-    assert_eq!((answer.rows(), answer.warnings()), (json!([[1, null]]), vec!["dropped_columns"]));
+    assert_eq!((answer.rows(), answer.warnings()), (json!([[1, null]]), vec!["dropped_columns", "missing_columns"]));
     assert_eq!(answer.json["warnings"][0]["count"], 2);
     let answer = csv(&people(), "idd,Customer\n1,Ann\n", &[SKIP]);
     assert_eq!(answer.assert_refused("schema_mismatch", "The nearest to \"id\" is \"idd\"")["column"], "id");
@@ -156,7 +156,7 @@ fn a_refusal_lists_the_first_hundred_cells_and_the_total() {
     let problem = answer.assert_refused("schema_mismatch", "150 bad rows with 300 faults");
     let expected: Vec<_> = (3..53).flat_map(|row| [(row, "a", "type"), (row, "b", "max_length")]).collect();
     assert_eq!((faults(problem), &problem["reject_count"]), (json!(expected), &json!(150)));
-    assert_eq!(problem["rejects"][0]["message"], "the value \"x\" is not a whole number");
+    assert_eq!(problem["rejects"][0]["message"], "the value \"x\" is not a whole number; write it like 42");
     assert!(problem["rejects"][1]["value"].as_str().unwrap().chars().count() <= 101);
 }
 
@@ -251,7 +251,7 @@ fn what_would_not_be_enforced_is_refused_by_name() {
     for (schema, name) in [
         (json!({"fields": [{"name": "a"}], "foreignKeys": [{"fields": "a"}]}), "`foreignKeys`"),
         (json!({"fields": [{"name": "a"}], "primaryKey": "b"}), "`primaryKey`"),
-        (with("categories", json!(["x"])), "`categories`"),
+        (with("categories", json!("x")), "`categories`"),
         (with("type", json!("geopoint")), "`geopoint`"),
         (with("format", json!("binary")), "\"binary\""),
         (with("scale", json!(2)), "`scale`"),
@@ -278,55 +278,4 @@ fn what_unique_remembers_is_bounded() {
     assert_eq!(read("string", false).json["row_count"], 1_000_000);
     // Consecutive integers are remembered as one run.
     assert_eq!(read("integer", true).json["row_count"], 1_000_000);
-}
-
-/// Stops the next worker and sends `frames` in its place; an array is a frame of zeros with those row numbers.
-/// `None` where the system forbids that.
-#[cfg(target_os = "linux")]
-fn answer_with(query: &str, frames: &[Value]) -> Option<Reply> {
-    use rowgate::wire::{self, Tag};
-
-    let speak = |socket: &std::os::unix::net::UnixStream| {
-        for frame in frames {
-            let Ok(numbers) = serde_json::from_value::<Vec<u32>>(frame.clone()) else {
-                wire::write_json(socket, frame).unwrap();
-                continue;
-            };
-            let (count, values) = ((numbers.len() as u32).to_le_bytes().into(), vec![0; numbers.len() * 8]);
-            let mut parts = [count, numbers.into_iter().flat_map(u32::to_le_bytes).collect(), vec![0xff], values];
-            parts
-                .iter_mut()
-                .for_each(|part: &mut Vec<u8>| part.resize(part.len().next_multiple_of(wire::ALIGNMENT), 0));
-            wire::write_frame(socket, Tag::Rows, &parts.concat()).unwrap();
-        }
-    };
-    crate::workers::answer_with(query, &[], speak)
-}
-
-#[cfg(target_os = "linux")]
-#[test]
-fn the_gateway_enforces_a_schema_against_a_worker_that_lies() {
-    let table = |columns: &[(&str, &str)]| {
-        let columns: Value =
-            columns.iter().map(|(name, kind)| json!({"name": name, "kind": kind, "big_ints": false})).collect();
-        json!({"Table": {"format": "csv", "columns": columns}})
-    };
-    // The worker says that rows 2 and 3 are good, and each holds a zero.
-    let answer = |columns: &[(&str, &str)], constraints: Value, options: &str| {
-        let schema = json!({"fields": [{"name": "n", "type": "integer", "constraints": constraints}]});
-        let escaped: String = schema.to_string().bytes().map(|byte| format!("%{byte:02X}")).collect();
-        let end = json!({"TableEnd": {"read_as": {}, "columns": [{}], "warnings": [], "cut_short": false}});
-        let outcome = json!({"Read": {"tables": [], "members": [], "read_as": {}, "warnings": []}});
-        let done = json!({"Done": {"outcome": outcome, "fuel": 0, "memory_bytes": 0}});
-        answer_with(&format!("schema={escaped}{options}"), &[table(columns), json!([2, 3]), end, done])
-    };
-    for columns in [&[("admin", "Int")][..], &[("n", "Float")], &[("n", "Int"), ("admin", "Int")]] {
-        let Some(reply) = answer(columns, json!({}), "") else { return };
-        reply.assert_refused(422, "parser_failed", "not the schema's");
-    }
-    let reply = answer(&[("n", "Int")], json!({"minimum": 1}), "").unwrap();
-    let problem = reply.assert_refused(422, "schema_mismatch", "2 bad rows");
-    assert_eq!(faults(&problem), json!([[2, "n", "minimum"], [3, "n", "minimum"]]));
-    let reply = answer(&[("n", "Int")], json!({"unique": true}), "&on_bad_row=skip").unwrap();
-    assert_eq!((reply.rows(), faults(&reply.json())), (json!([{"n": 0}]), json!([[3, "n", "unique"]])));
 }

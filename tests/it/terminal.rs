@@ -147,6 +147,12 @@ mod long_work {
         std::fs::write(folder.path().join("half.spin"), "abc\n".repeat(1 << 20)).unwrap();
         let mut command = rowgate_with(&[("ROWGATE_FUEL_BASE", "100T")]);
         command.args(arguments.split(' ')).current_dir(&folder).env("TMPDIR", folder.path()).process_group(0);
+        // A script's `cargo test &` ignores SIGINT, and its children would too.
+        #[allow(unsafe_code)]
+        // SAFETY: between fork and exec it makes one system call.
+        unsafe {
+            command.pre_exec(|| Ok(_ = libc::signal(libc::SIGINT, libc::SIG_DFL)))
+        };
         (command, folder, parsers)
     }
 
@@ -218,4 +224,10 @@ mod long_work {
         Process::find(evidence.id(), "rowgate", |_| true);
         assert_eq!((ctrl_c(evidence).code(), has("rowgate-evidence-"), has("evidence.")), (Some(130), false, false));
     }
+}
+
+#[test]
+fn a_suggestion_is_one_line_with_its_flag() {
+    let (_, shown) = on_a_terminal("sku,cost\nK1,$5.00\n", &[]);
+    assert!(shown.contains("suggestion: column \"cost\" could be read as decimal; add --tidy amounts\r\n"), "{shown}");
 }

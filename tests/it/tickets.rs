@@ -109,6 +109,42 @@ fn a_bearer_may_add_to_the_terms_but_not_override_them() {
 }
 
 #[test]
+fn an_issuer_can_list_all_that_the_bearer_may_set() {
+    let (_site, server, key) = serve(&[]);
+    let issuer = server.with(&key);
+    let ticket =
+        issue(&issuer, json!({"schema": schema(), "options": {"header": true}, "bearer_may_set": ["delimiter"]}));
+    let bearer = server.with(&ticket.token);
+    for option in ["nulls=x", "skip_footer=1", "on_bad_row=skip"] {
+        bearer.post(&format!("/v1/jobs?{option}"), "n\n1\n").assert_refused(403, "forbidden", "the ticket decides");
+    }
+    assert_eq!(issuer.rows_of(&bearer.submit("delimiter=;&header=true&filename=a.csv", "n\n1\n")), json!([{"n": "1"}]));
+    for name in ["active", "tabel"] {
+        let terms = json!({"bearer_may_set": [name]}).to_string();
+        issuer.post("/v1/tickets", terms).assert_refused(400, "bad_request", name);
+    }
+}
+
+#[test]
+fn a_named_schema_can_be_kept_to_some_projects() {
+    let site = Site::new();
+    let config = site.data_dir().join("rowgate.toml");
+    std::fs::write(site.data_dir().join("n.json"), schema().to_string()).unwrap();
+    std::fs::write(&config, "[schemas]\nown = { file = 'n.json', projects = ['shop'] }\n").unwrap();
+    let server = site.serve(&["--config", config.to_str().unwrap()]);
+    let [shop, bank] = ["shop", "bank"].map(|project| server.with(&site.key(project, &[])));
+    assert_eq!(shop.post("/v1/ingest?schema=own", "n\n1\n").rows(), json!([{"n": "1"}]));
+    let bearer = server.with(&issue(&bank, json!({})).token);
+    for reply in [
+        bank.post("/v1/ingest?schema=own", "n\n1\n"),
+        bank.post("/v1/tickets", r#"{"schema": "own"}"#),
+        bearer.post("/v1/jobs?schema=own", "n\n1\n"),
+    ] {
+        reply.assert_refused(400, "bad_request", "there is no schema");
+    }
+}
+
+#[test]
 fn a_ticket_is_never_wider_than_its_key() {
     let (site, server, _) = serve(&[]);
     let issuer =

@@ -3,11 +3,10 @@
 
 use std::os::unix::net::UnixStream;
 
-use rowgate::wire::{self, Tag};
+use rowgate::protocol::{self, Message};
 use rustix::io::Errno;
 use rustix::net::SendFlags;
 use rustix::process::Signal;
-use serde_json::{Value, json};
 
 use crate::support::*;
 
@@ -44,6 +43,31 @@ fn a_worker_killed_at_work_fails_only_its_own_job() {
     let (server, worker, _parsers) = stalling_server(&[]);
     interrupted(&server, &worker, || worker.kill()).assert_refused(422, "parser_failed", "SIGKILL");
     server.assert_serves();
+}
+
+#[test]
+fn a_job_whose_worker_is_killed_from_outside_is_tried_again() {
+    let server = Server::start(&["--workers=1"]);
+    let (local, worker) = (server.without_credential(), spare_worker(&server, ""));
+    worker.stop();
+    let job = local.submit("", ORDERS_CSV);
+    // The next spare is forked once this one has its job.
+    wait_for("the job to start", || (Process::descendants(server.id()).len() == 4).then_some(()));
+    worker.kill();
+    assert_eq!((local.rows_of(&job), local.ended(&job)["attempts"].take()), (orders_rows(), 2.into()));
+}
+
+#[test]
+fn requests_are_answered_while_a_fork_server_is_replaced() {
+    let server = Server::start(&[]);
+    let launcher = Process::find(server.id(), "rowgate-launch", |_| true);
+    launcher.stop();
+    Process::find(server.id(), "rowgate-forks", |_| true).kill();
+    let waiting = server.begin_ingest("", ORDERS_CSV.len(), ORDERS_CSV);
+    server.log_with("starting another");
+    assert_eq!(server.get("/v1/formats", &[]).status, 200);
+    launcher.signal(Signal::CONT);
+    assert_eq!(status_on(&waiting), 200);
 }
 
 #[test]
@@ -116,13 +140,13 @@ fn a_server_told_to_stop_answers_the_job_under_way() {
 }
 
 /// Stops the next worker, and has `speak` use its socket in its place. `None` where the system forbids that.
-pub fn answer_with(query: &str, flags: &[&str], speak: impl FnOnce(&UnixStream)) -> Option<Reply> {
+fn answer_with(query: &str, flags: &[&str], speak: impl FnOnce(&UnixStream)) -> Option<Reply> {
     let server = Server::start(flags);
     let worker = spare_worker(&server, "");
     worker.stop();
     let socket = match worker.copy_descriptor(3) {
         Err(Errno::PERM | Errno::NOSYS) => {
-            eprintln!("skipped: pidfd_getfd is not allowed here");
+            skipped("pidfd_getfd is not allowed here");
             return None;
         }
         socket => socket.unwrap().into(),
@@ -134,52 +158,13 @@ pub fn answer_with(query: &str, flags: &[&str], speak: impl FnOnce(&UnixStream))
     Some(reply)
 }
 
+/// Each kind of violation has a unit test beside its check.
 #[test]
-fn a_worker_that_lies_is_killed_and_not_believed() {
-    let columns = json!([{"name": "n", "kind": "Int", "big_ints": false}]);
-    let table = json!({"Table": {"format": "csv", "columns": columns}});
-    let end = |cut_short| json!({"TableEnd": {"read_as": {}, "columns": [{}], "warnings": [], "cut_short": cut_short}});
-    let done = |outcome: Value| json!({"Done": {"outcome": outcome, "fuel": 0, "memory_bytes": 0}});
-    let read = done(json!({"Read": {"tables": [], "members": [], "read_as": {}, "warnings": []}}));
-    let member = json!({"Member": {"format": "csv"}});
-    // Numbers stand for a frame of ints with those row numbers.
-    for (frames, cause) in [
-        (json!([table, [2, 3], [3]]), "row numbers do not rise"),
-        (json!([table, [3, 2]]), "row numbers do not rise"),
-        (json!([[2]]), "out of turn"),
-        (json!([table, table]), "out of turn"),
-        (json!([table, end(false), member]), "out of turn"),
-        (json!(["Discard", "Discard"]), "out of turn"),
-        (json!([table, end(false), table]), "a table too many"),
-        (json!([table, [2], read]), "in the middle of a table"),
-        (json!([table, end(false), done(json!("Declined"))]), "in the middle of a table"),
-        (json!([table, [2], end(true), read]), "stopped early"),
-    ] {
-        let Some(reply) = answer_with("", &[], |socket| send_all(socket, &frames)) else { return };
-        reply.assert_refused(422, "parser_failed", cause);
+fn a_worker_that_breaks_the_protocol_is_killed_and_not_believed() {
+    let speak = |socket: &UnixStream| (0..2).for_each(|_| protocol::write_json(socket, &Message::Discard).unwrap());
+    if let Some(reply) = answer_with("", &[], speak) {
+        reply.assert_refused(422, "parser_failed", "out of turn");
     }
-    let three_rows = |socket: &UnixStream| send_all(socket, &json!([table, [2, 3, 4]]));
-    answer_with("preview=2", &[], three_rows).unwrap().assert_refused(422, "parser_failed", "a preview is too long");
-    answer_with("", &["--max-rows=2"], three_rows).unwrap().assert_over("rows", "--max-rows");
-    let long_member = |socket: &UnixStream| {
-        send(socket, &member);
-        wire::write_frame(socket, Tag::Bytes, &[0; 11]).unwrap();
-    };
-    answer_with("", &["--max-unpacked=10"], long_member).unwrap().assert_over("unpacked", "--max-unpacked");
-}
-
-fn send_all(socket: &UnixStream, frames: &Value) {
-    frames.as_array().unwrap().iter().for_each(|frame| send(socket, frame));
-}
-
-fn send(socket: &UnixStream, frame: &Value) {
-    let Some(numbers) = frame.as_array() else { return wire::write_json(socket, frame).unwrap() };
-    let count = (numbers.len() as u32).to_le_bytes().into();
-    let values = vec![0; numbers.len() * 8];
-    let numbers = numbers.iter().flat_map(|number| (number.as_u64().unwrap() as u32).to_le_bytes()).collect();
-    let mut parts = [count, numbers, vec![0xff], values];
-    parts.iter_mut().for_each(|part: &mut Vec<u8>| part.resize(part.len().next_multiple_of(wire::ALIGNMENT), 0));
-    wire::write_frame(socket, Tag::Rows, &parts.concat()).unwrap();
 }
 
 #[test]

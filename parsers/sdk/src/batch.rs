@@ -1,7 +1,7 @@
 //! Rows laid out as `emit_rows` takes them.
 
-/// A cell's length takes the low bits of its second word, and its kind the rest.
-pub const LENGTH_BITS: u32 = 27;
+use crate::abi::LENGTH_BITS;
+
 /// Longer cells are reported at this length, which is over every `cell` limit.
 pub const MAX_LENGTH: usize = (1 << LENGTH_BITS) - 1;
 

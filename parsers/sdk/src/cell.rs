@@ -1,5 +1,7 @@
 //! The values that a row is made of.
 
+use crate::abi::kind;
+
 /// One value, as the format states it.
 #[derive(Clone, Copy, Debug, PartialEq)]
 #[non_exhaustive]
@@ -57,28 +59,4 @@ pub enum TextKind {
     Number = kind::NUMBER,
     /// As [`Cell::Json`].
     Json = kind::JSON,
-}
-
-/// The ABI's numbers for the kinds of cell.
-pub(crate) mod kind {
-    pub const NULL: u32 = 0;
-    pub const RAW: u32 = 1;
-    pub const STRING: u32 = 2;
-    pub const NUMBER: u32 = 3;
-    pub const GAP: u32 = 4;
-    pub const ERROR: u32 = 5;
-    pub const UNCACHED: u32 = 6;
-    pub const BOOL: u32 = 7;
-    pub const INT: u32 = 8;
-    pub const FLOAT: u32 = 9;
-    pub const DECIMAL: u32 = 10;
-    pub const DATE: u32 = 11;
-    pub const TIME: u32 = 12;
-    pub const TIMESTAMP: u32 = 13;
-    pub const TIMESTAMPTZ: u32 = 14;
-    pub const DURATION: u32 = 15;
-    pub const BYTES: u32 = 16;
-    pub const JSON: u32 = 17;
-    pub const STRAY_QUOTE: u32 = 18;
-    pub const BAD_ROW: u32 = 19;
 }

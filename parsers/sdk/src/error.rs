@@ -4,6 +4,8 @@ use std::{fmt, io};
 
 use serde::Serialize;
 
+use crate::Remedy;
+
 /// What a parser and the SDK's methods return.
 pub type Result<T = (), E = Error> = std::result::Result<T, E>;
 
@@ -33,6 +35,9 @@ pub struct Refusal {
     pub column: Option<u32>,
     /// The limit that was passed, with [`RefusalCode::LimitExceeded`].
     pub limit: Option<Limit>,
+    /// The options under which the file might be read.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remedies: Vec<Remedy>,
 }
 
 /// The refusal codes open to a parser. Each has a constructor on [`Error`].
@@ -118,6 +123,12 @@ impl Error {
         self.amend(|refusal| refusal.column = Some(column))
     }
 
+    /// Adds options under which a refused file might be read.
+    #[must_use]
+    pub fn remedy(self, remedy: Remedy) -> Self {
+        self.amend(|refusal| refusal.remedies.push(remedy))
+    }
+
     /// The refusal, if this is one.
     pub fn refusal(&self) -> Option<&Refusal> {
         match self {
@@ -128,7 +139,8 @@ impl Error {
 
     #[cold]
     fn refused(code: RefusalCode, message: impl fmt::Display) -> Self {
-        Self::Refused(Box::new(Refusal { code, message: clip(message), row: None, column: None, limit: None }))
+        let (message, remedies) = (clip(message), Vec::new());
+        Self::Refused(Box::new(Refusal { code, message, row: None, column: None, limit: None, remedies }))
     }
 
     fn amend(mut self, change: impl FnOnce(&mut Refusal)) -> Self {

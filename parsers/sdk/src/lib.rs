@@ -26,6 +26,9 @@
 //! assert_eq!(read.text(), [["id", "name"], ["1", "Ada"]]);
 //! ```
 
+#[allow(dead_code, reason = "`#[link]` takes only literals, so the names of the imports go unused")]
+mod abi;
+mod area;
 mod batch;
 mod cell;
 mod error;
@@ -36,16 +39,21 @@ mod input;
 mod note;
 mod options;
 mod output;
+mod region;
+mod remedy;
 mod table;
 #[cfg(not(target_arch = "wasm32"))]
 pub mod testing;
 
+pub use area::{Area, AreaKind};
 pub use cell::{Cell, TextKind};
 pub use error::{Error, Limit, Refusal, RefusalCode, Result};
 pub use input::Input;
 pub use note::{Column, ColumnType, Entry, Table, Warning, WarningCode};
 pub use options::{Limits, Options};
 pub use output::{MemberWriter, Output};
+pub use region::Region;
+pub use remedy::Remedy;
 pub use table::{Lender, TableWriter};
 
 /// The function that a parser implements.

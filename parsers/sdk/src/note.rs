@@ -5,6 +5,7 @@ use std::fmt;
 use serde::Serialize;
 
 use crate::error::clip;
+use crate::{Area, Region, Remedy};
 
 #[derive(Debug, Clone, Serialize)]
 #[serde(tag = "note", rename_all = "snake_case")]
@@ -15,13 +16,21 @@ pub(crate) enum Note {
     Members {
         members: Vec<Entry>,
     },
+    Regions {
+        regions: Vec<Region>,
+    },
     Table(Table),
     Member {
         format: String,
         position: Option<usize>,
+        #[serde(skip_serializing_if = "std::ops::Not::not")]
+        matched: bool,
     },
     Columns {
         columns: Vec<Column>,
+    },
+    Areas {
+        areas: Vec<Area>,
     },
     ReadAs {
         option: String,
@@ -74,6 +83,8 @@ pub struct Table {
     iso_strings: bool,
     whole_floats: bool,
     row_count: Option<u64>,
+    #[serde(skip_serializing_if = "Option::is_none")]
+    delimiter: Option<String>,
 }
 
 impl Table {
@@ -88,6 +99,7 @@ impl Table {
             iso_strings: false,
             whole_floats: false,
             row_count: None,
+            delimiter: None,
         }
     }
 
@@ -124,6 +136,12 @@ impl Table {
     #[must_use]
     pub fn row_count(self, rows: u64) -> Self {
         Self { row_count: Some(rows), ..self }
+    }
+
+    /// What stood between the fields. It is evidence of the file's locale: with `;`, decimal commas are likely.
+    #[must_use]
+    pub fn delimiter(self, delimiter: &str) -> Self {
+        Self { delimiter: Some(clip(delimiter)), ..self }
     }
 }
 
@@ -183,6 +201,9 @@ pub struct Warning {
     pub row: Option<u32>,
     /// The column's position, from 1.
     pub column: Option<u32>,
+    /// The options that would settle it.
+    #[serde(skip_serializing_if = "Vec::is_empty")]
+    pub remedies: Vec<Remedy>,
 }
 
 /// The warning codes open to a parser.
@@ -200,12 +221,14 @@ pub enum WarningCode {
     OtherTables,
     /// The file points at something outside itself, which was not followed.
     ExternalReference,
+    /// One reading was likely and another believable. The message shows the first place where they differ.
+    Assumed,
 }
 
 impl Warning {
     /// A warning about the whole file.
     pub fn new(code: WarningCode, message: impl fmt::Display) -> Self {
-        Self { code, message: clip(message), row: None, column: None }
+        Self { code, message: clip(message), row: None, column: None, remedies: Vec::new() }
     }
 
     /// Places the warning at a row, from 1.
@@ -218,5 +241,12 @@ impl Warning {
     #[must_use]
     pub fn at_column(self, column: u32) -> Self {
         Self { column: Some(column), ..self }
+    }
+
+    /// Adds options that would settle the warning.
+    #[must_use]
+    pub fn remedy(mut self, remedy: Remedy) -> Self {
+        self.remedies.push(remedy);
+        self
     }
 }

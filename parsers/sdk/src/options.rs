@@ -19,10 +19,15 @@ pub struct Options {
     pub table: Option<String>,
     /// The archive member wanted: a name or a position from 1. See [`Options::member_wanted`].
     pub member: Option<String>,
+    /// The cells wanted, or a [`Region`](crate::Region)'s name. rowgate cuts them out, so it matters only for choosing
+    /// that region's table.
+    pub range: Option<String>,
     /// A text encoding's label.
     pub encoding: Option<String>,
-    /// The character between fields, or `none`.
+    /// The text between fields, `none`, or `fixed` for fields that are cut by position.
     pub delimiter: Option<String>,
+    /// With a `fixed` delimiter, each field's width in characters.
+    pub widths: Option<Vec<u32>>,
     /// The quote character, or `none`.
     pub quote: Option<String>,
     /// The character that escapes a quote, or `none`.
@@ -31,6 +36,8 @@ pub struct Options {
     pub comment: Option<String>,
     /// Whether spaces after a delimiter belong to the dialect.
     pub skip_space: Option<bool>,
+    /// Whether the first row holds names. rowgate sees to it in a grid, so it matters only for records.
+    pub header: Option<bool>,
     /// Set when only this many rows are wanted, so that work on the whole file can be left out.
     pub preview: Option<u64>,
     /// The options that this parser's manifest declares, given as `parser.NAME`.

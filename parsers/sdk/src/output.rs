@@ -5,7 +5,7 @@ use std::{fmt, io};
 use crate::error::clip;
 use crate::host::Host;
 use crate::note::Note;
-use crate::{Entry, Result, Table, TableWriter, Warning};
+use crate::{Entry, Region, Result, Table, TableWriter, Warning};
 
 /// Takes a file's tables, or an archive's member, and what was noticed on the way.
 #[derive(Default)]
@@ -23,7 +23,15 @@ impl Output {
     /// Starts an archive's unpacked member, which rowgate then reads as a file of its own.
     /// `index` is its place among the listed members; a plain compressed stream has none.
     pub fn member(&mut self, format: &str, index: Option<usize>) -> Result<MemberWriter<'_>> {
-        self.host.note(Note::Member { format: format.into(), position: index.map(|index| index + 1) })?;
+        let position = index.map(|index| index + 1);
+        self.host.note(Note::Member { format: format.into(), position, matched: false })?;
+        Ok(MemberWriter { output: self })
+    }
+
+    /// Starts one of the members that the `member` option matches as a pattern, which rowgate then joins as one table.
+    /// Call it for each, in the order of the list.
+    pub fn matched_member(&mut self, format: &str, index: usize) -> Result<MemberWriter<'_>> {
+        self.host.note(Note::Member { format: format.into(), position: Some(index + 1), matched: true })?;
         Ok(MemberWriter { output: self })
     }
 
@@ -37,6 +45,13 @@ impl Output {
         members
             .chunks(ENTRIES_PER_NOTE)
             .try_for_each(|members| self.host.note(Note::Members { members: clipped(members) }))
+    }
+
+    /// Lists the regions of all the file's tables, before the first table begins. A later call adds to the list.
+    pub fn list_regions(&mut self, regions: &[Region]) -> Result {
+        regions
+            .chunks(ENTRIES_PER_NOTE)
+            .try_for_each(|regions| self.host.note(Note::Regions { regions: regions.into() }))
     }
 
     /// Records a guess, spelt as the option that would give the same rows.

@@ -4,21 +4,26 @@ use std::fmt;
 use std::marker::PhantomData;
 use std::ops::{Deref, DerefMut};
 
+use crate::abi::kind;
 use crate::batch::Batch;
-use crate::cell::kind;
 use crate::error::clip;
 use crate::note::Note;
-use crate::{Cell, Column, Output, Result, TextKind};
+use crate::{Area, Cell, Column, Output, Result, TextKind};
+
+/// Keeps a note under its size limit.
+const AREAS_PER_NOTE: usize = 4096;
 
 /// Takes one table's rows, and hands them to rowgate in batches. Dropping it ends the table.
 pub struct TableWriter<'o> {
     output: &'o mut Output,
     batch: Batch,
+    /// They go ahead of the batch.
+    areas: Vec<Area>,
 }
 
 impl<'o> TableWriter<'o> {
     pub(crate) fn new(output: &'o mut Output) -> Self {
-        Self { output, batch: Batch::default() }
+        Self { output, batch: Batch::default(), areas: Vec::new() }
     }
 
     /// Adds a column to a table of records, at any time. Rows that are too short for it hold null there.
@@ -26,6 +31,14 @@ impl<'o> TableWriter<'o> {
         // Still over every limit on a name, and within the limit on a note.
         column.name.truncate(column.name.floor_char_boundary(128 * 1024));
         self.output.host.note(Note::Columns { columns: vec![column] })
+    }
+
+    /// Passes on what the format says of some cells of a grid. Call it before the area's first row ends.
+    pub fn mark(&mut self, area: Area) -> Result {
+        if !self.areas.last_mut().is_some_and(|last| last.extend_by(&area)) {
+            self.areas.push(area);
+        }
+        if self.areas.len() == AREAS_PER_NOTE { self.flush_areas() } else { Ok(()) }
     }
 
     /// Adds a copy of a cell to the current row.
@@ -97,9 +110,17 @@ impl<'o> TableWriter<'o> {
     #[inline(never)]
     fn flush(&mut self) -> Result {
         self.batch.discard_row();
-        let sent = if self.batch.rows.is_empty() { Ok(()) } else { self.output.host.rows(&self.batch) };
+        let mut sent = self.flush_areas();
+        if sent.is_ok() && !self.batch.rows.is_empty() {
+            sent = self.output.host.rows(&self.batch);
+        }
         self.batch.clear();
         sent
+    }
+
+    fn flush_areas(&mut self) -> Result {
+        let areas = std::mem::take(&mut self.areas);
+        if areas.is_empty() { Ok(()) } else { self.output.host.note(Note::Areas { areas }) }
     }
 }
 

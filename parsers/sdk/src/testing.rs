@@ -3,9 +3,9 @@
 use std::collections::BTreeMap;
 use std::fmt;
 
-use crate::cell::kind;
+use crate::abi::kind;
 use crate::host::Upload;
-use crate::{Column, Entry, Input, Options, Output, Parse, Result, Table, Warning};
+use crate::{Area, Column, Entry, Input, Options, Output, Parse, Result, Table, Warning};
 
 /// Runs `parse` on a file's bytes.
 ///
@@ -39,10 +39,14 @@ pub struct Parsed {
     pub listed_tables: Vec<Entry>,
     /// The members that it listed.
     pub listed_members: Vec<Entry>,
+    /// The regions that it listed.
+    pub regions: Vec<crate::Region>,
     /// The index of the member that it unpacked.
     pub member_index: Option<usize>,
     /// That member's bytes.
     pub member: Vec<u8>,
+    /// The index and the bytes of each member that it unpacked for a pattern.
+    pub matched_members: Vec<(usize, Vec<u8>)>,
     /// Its guesses.
     pub read_as: BTreeMap<String, String>,
     /// Its warnings, one for each call.
@@ -80,6 +84,8 @@ pub struct ParsedTable {
     pub columns: Vec<Column>,
     /// Its rows.
     pub rows: Vec<Row>,
+    /// The areas that it marked.
+    pub areas: Vec<Area>,
 }
 
 /// One row that a parser sent.

@@ -3,12 +3,12 @@
 use clap::{Arg, ArgMatches, Command};
 
 use super::print;
-use super::subject::{self, Subject};
+use super::subject::{self, LoadedParser};
+use crate::assurance::fuzz::Bench;
 use crate::cli::Failure;
-use crate::fuzz::Bench;
-use crate::intake::{self, Claims};
-use crate::options::Options;
-use crate::text::{count, grouped, hex, tame};
+use crate::gateway::intake::{self, Claims};
+use crate::model::options::Options;
+use crate::value::text::{count, escape, grouped, hex};
 
 pub fn command() -> Command {
     Command::new("check")
@@ -21,7 +21,7 @@ pub fn command() -> Command {
 
 pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
     let samples = subject::files(matches, "samples")?;
-    let subject = Subject::load(matches)?;
+    let subject = LoadedParser::load(matches)?;
     let bench = subject.bench();
     let manifest = &bench.parser.manifest;
     print(&format!(
@@ -34,7 +34,7 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
     for (name, file) in &samples {
         let verdict = check_sample(&bench, name, file)?;
         failed += u64::from(verdict.is_err());
-        print(&format!("{}: {}", tame(name, 200), verdict.unwrap_or_else(|flaw| format!("FAILED: {flaw}"))))?;
+        print(&format!("{}: {}", escape(name, 200), verdict.unwrap_or_else(|flaw| format!("FAILED: {flaw}"))))?;
     }
     if failed > 0 { Err(Failure::Faulty(format!("{} failed", count(failed, "sample")))) } else { Ok(()) }
 }

@@ -8,10 +8,10 @@ use clap::{Arg, ArgMatches, Command, value_parser};
 use sha2::{Digest, Sha256};
 
 use super::print;
-use super::subject::{self, Subject};
+use super::subject::{self, LoadedParser};
+use crate::assurance::fuzz::{Bench, Finding, Fuzzer};
 use crate::cli::{Failure, destination};
-use crate::fuzz::{Bench, Finding, Fuzzer};
-use crate::text::{count, hex};
+use crate::value::text::{count, hex};
 
 pub fn command() -> Command {
     let number = |id: &'static str, help: &'static str| {
@@ -45,11 +45,11 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
     if seeds.is_empty() {
         return Err(Failure::usage("there is no file to start from; give at least one sample"));
     }
-    let subject = Subject::load(matches)?;
+    let subject = LoadedParser::load(matches)?;
     let bench = subject.bench();
     let bench = Bench { limits: Bench::tight(bench.limits), ..bench };
     let mut fuzzer = Fuzzer::new(&bench, number("seed").unwrap_or(0));
-    let mut progress = Progress::new();
+    let mut progress = FuzzProgress::new();
     for (name, file) in seeds {
         fuzzer.add_seed(&name, file)?.into_iter().try_for_each(|finding| progress.report(&finding, folder))?;
     }
@@ -65,7 +65,7 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
     }
 }
 
-struct Progress {
+struct FuzzProgress {
     started: Instant,
     shown: Instant,
     findings: u64,
@@ -73,7 +73,7 @@ struct Progress {
     is_terminal: bool,
 }
 
-impl Progress {
+impl FuzzProgress {
     fn new() -> Self {
         Self { started: Instant::now(), shown: Instant::now(), findings: 0, is_terminal: io::stderr().is_terminal() }
     }

@@ -12,8 +12,9 @@ use clap::{ArgMatches, Command};
 use super::progress::Progress;
 use super::{Failure, arguments, destination};
 use crate::config::Group;
-use crate::text::{count, hex};
-use crate::worker::{Setup, Workers};
+use crate::gateway::workers::Workers;
+use crate::protocol::spawn::Setup;
+use crate::value::text::{count, hex};
 
 pub fn command() -> Command {
     let folders = || arguments::settings(&[Group::Folders]);
@@ -45,7 +46,7 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
 }
 
 fn list(matches: &ArgMatches) -> Result<(), Failure> {
-    let workers = Workers::start(&Setup::new(&arguments::config(matches)?))?;
+    let workers = Workers::start(&arguments::config(matches)?.spawner_setup())?;
     for parser in &workers.current().catalog.parsers {
         let manifest = &parser.manifest;
         let formats: Vec<_> = manifest.formats.iter().map(|format| format.name.as_str()).collect();
@@ -65,12 +66,14 @@ fn list(matches: &ArgMatches) -> Result<(), Failure> {
 
 fn compile(matches: &ArgMatches) -> Result<(), Failure> {
     let config = arguments::config(matches)?;
-    let Some(folder) = config.cache_dir.as_deref().and_then(crate::worker::cache::private_folder) else {
+    let Some(folder) = config.cache_dir.as_deref().and_then(crate::spawner::private_folder) else {
         return Err(Failure::usage(
             "there is no cache folder that only this user can write to; name one with --cache-dir",
         ));
     };
-    let setup = Setup { load_all: true, ..Setup::new(&config) };
+    // The built-in modules are rowgate's own code, and an image may be built where no wall can be raised.
+    let walls = if config.parsers.is_none() { config.walls().where_present() } else { config.walls() };
+    let setup = Setup { walls, ..config.spawner_setup().loading_all() };
     let workers = Progress::during("compiling parsers", || Workers::start(&setup))?;
     print(&format!(
         "{} compiled in {}",

@@ -5,10 +5,10 @@ use std::path::Path;
 use clap::{Arg, ArgMatches, Command};
 
 use super::print;
-use crate::catalog;
 use crate::cli::Failure;
-use crate::problem::Problem;
-use crate::text::quoted;
+use crate::model::catalog;
+use crate::model::problem::Problem;
+use crate::value::text::quoted;
 
 /// parsers/template and the SDK, which is in no registry: each file's path and length on a line, then its text.
 const KIT: &str = include_str!("../../../builtin/kit.txt");
@@ -33,7 +33,7 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
         )));
     }
     let built_in = catalog::Catalog {
-        parsers: catalog::gather(None, &[])
+        parsers: crate::spawner::gather(None, &[])
             .map_err(Problem::internal)?
             .into_iter()
             .map(|source| source.parser)

@@ -4,14 +4,15 @@ use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, value_parser};
 
+use crate::assurance::fuzz::Bench;
 use crate::cli::{Failure, arguments};
 use crate::config::{Config, Group};
-use crate::fuzz::Bench;
-use crate::options::Options;
-use crate::text::{quoted, tame};
-use crate::worker::{Setup, Workers};
+use crate::gateway::workers::Workers;
+use crate::model::options::Options;
+use crate::protocol::spawn::Setup;
+use crate::value::text::{escape, quoted};
 
-pub struct Subject {
+pub struct LoadedParser {
     config: Config,
     options: Options,
     workers: Workers,
@@ -29,15 +30,15 @@ pub fn arguments(files: Arg) -> impl Iterator<Item = Arg> {
         .chain(others.map(|flag| flag.hide_short_help(true)))
 }
 
-impl Subject {
+impl LoadedParser {
     pub fn load(matches: &ArgMatches) -> Result<Self, Failure> {
         let config = arguments::config(matches)?;
         let options = arguments::options(matches, &config)?;
         let wanted: &String = matches.get_one("module").expect("clap requires it");
         let is_file = wanted.contains(['/', '.']);
         let on_trial = is_file.then(|| std::path::absolute(wanted)).transpose()?;
-        let setup = Setup { on_trial, keeps_spares: true, ..Setup::new(&config) };
-        let workers = Workers::start(&setup).map_err(|problem| Failure::Faulty(problem.detail.clone()))?;
+        let setup = Setup { on_trial, keeps_spares: true, ..config.spawner_setup() };
+        let workers = Workers::start(&setup).map_err(|problem| Failure::Faulty(problem.detail()))?;
         let generation = workers.current();
         let parsers = &generation.catalog.parsers;
         let index = if is_file {
@@ -48,7 +49,7 @@ impl Subject {
         let index = index.ok_or_else(|| {
             Failure::usage(format_args!("there is no parser {}; `rowgate parser list` shows them", quoted(wanted)))
         })?;
-        workers.prepare(&parsers[index]).map_err(|problem| Failure::Faulty(problem.detail.clone()))?;
+        workers.prepare(&parsers[index]).map_err(|problem| Failure::Faulty(problem.detail()))?;
         Ok(Self { config, options, workers, index })
     }
 
@@ -67,7 +68,7 @@ impl Subject {
 /// The name and content of each file given, and of each file in a folder given.
 pub fn files(matches: &ArgMatches, id: &str) -> Result<Vec<(String, Vec<u8>)>, Failure> {
     let unreadable = |path: &Path, error| {
-        Failure::usage(format_args!("cannot read {}: {error}", tame(&path.to_string_lossy(), 500)))
+        Failure::usage(format_args!("cannot read {}: {error}", escape(&path.to_string_lossy(), 500)))
     };
     let mut paths = Vec::new();
     for given in matches.get_many::<PathBuf>(id).into_iter().flatten() {

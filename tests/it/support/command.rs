@@ -1,6 +1,7 @@
 //! Running `rowgate ingest`.
 
 use std::io::{BufRead, BufReader};
+use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
 use std::sync::LazyLock;
@@ -36,6 +37,24 @@ pub fn rowgate() -> Command {
     let mut command = bare_rowgate();
     command.env("ROWGATE_CACHE_DIR", &*CACHE);
     command
+}
+
+/// For root: a copy of the binary and of the cache, in a home folder of another user's.
+pub fn rowgate_as(user: u32) -> (Command, tempfile::TempDir) {
+    let home = tempfile::tempdir_in("/tmp").unwrap();
+    let [program, cache] = ["rowgate", "cache"].map(|name| home.path().join(name));
+    // In another process, since a program that this one had open for writing could not be run.
+    let copy = |from: &Path, to| Command::new("cp").arg("-r").args([from, to]).status().unwrap().success();
+    assert!(copy(env!("CARGO_BIN_EXE_rowgate").as_ref(), &program));
+    // Other tests write there, so a file may vanish; that costs only a compilation.
+    copy(&CACHE, &cache);
+    for path in super::files_under(home.path()).into_iter().chain([home.path().into(), cache.clone()]) {
+        std::os::unix::fs::chown(path, Some(user), Some(user)).unwrap();
+    }
+    let mut command = Command::new(program);
+    command.uid(user).gid(user).current_dir(&home).env_clear().env("HOME", home.path());
+    command.env("ROWGATE_CACHE_DIR", cache);
+    (command, home)
 }
 
 /// What `rowgate ingest --output json` gave: a result or a problem document.

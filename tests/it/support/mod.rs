@@ -17,3 +17,8 @@ pub use samples::*;
 pub use server::*;
 pub use site::*;
 pub use wait::*;
+
+/// Not `eprintln!`, whose words are shown only for a test that fails.
+pub fn skipped(why: &str) {
+    std::io::Write::write_all(&mut std::io::stderr(), format!("SKIPPED: {why}\n").as_bytes()).unwrap();
+}

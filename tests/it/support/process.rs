@@ -40,6 +40,10 @@ impl Process {
         })
     }
 
+    pub fn pid(&self) -> Pid {
+        Pid::from_raw(self.id.cast_signed()).unwrap()
+    }
+
     pub fn path(&self, entry: &str) -> PathBuf {
         format!("/proc/{}/{entry}", self.id).into()
     }
@@ -54,13 +58,24 @@ impl Process {
         status.lines().find_map(|line| Some(line.strip_prefix(key)?.strip_prefix(':')?.trim().into()))
     }
 
+    /// What each refers to. A jailed process is not dumpable, so only root may look; anyone else is told `SKIPPED`.
+    pub fn descriptors(&self) -> Option<Vec<String>> {
+        let Ok(links) = std::fs::read_dir(self.path("fd")) else {
+            super::skipped("only root may see a jailed process's descriptors");
+            return None;
+        };
+        Some(links.map(|link| link.unwrap().path().read_link().unwrap().display().to_string()).collect())
+    }
+
     pub fn peak_resident_bytes(&self) -> Option<u64> {
         Some(self.status("VmHWM")?.strip_suffix(" kB")?.parse::<u64>().ok()? * 1024)
     }
 
     /// Whether it has had a tenth of a second of processor time, which only a running module takes.
     pub fn is_busy(&self) -> bool {
-        stat(self.id, 14).is_some_and(|ticks| ticks.parse::<u64>().unwrap() >= 10)
+        // The launcher and the fork server can take as long to start.
+        let is_jailed = matches!(self.status("Name").as_deref(), Some("rowgate-worker" | "rowgate-checker"));
+        is_jailed && stat(self.id, 14).is_some_and(|ticks| ticks.parse::<u64>().unwrap() >= 10)
     }
 
     /// Whether it is jailed and asleep, as a worker is once it has said that it is ready.

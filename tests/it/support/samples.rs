@@ -26,6 +26,15 @@ pub fn orders_rows() -> Value {
 
 pub const ORDERS_TYPES: [&str; 5] = ["int", "float", "bool", "date", "text"];
 
+pub fn zipped(members: &[(impl AsRef<str>, impl AsRef<[u8]>)]) -> Vec<u8> {
+    let mut writer = zip::ZipWriter::new(std::io::Cursor::new(Vec::new()));
+    for (name, content) in members {
+        writer.start_file(name.as_ref(), zip::write::SimpleFileOptions::default()).unwrap();
+        std::io::Write::write_all(&mut writer, content.as_ref()).unwrap();
+    }
+    writer.finish().unwrap().into_inner()
+}
+
 pub fn ndjson(text: &[u8]) -> Value {
     std::str::from_utf8(text).unwrap().lines().map(|line| serde_json::from_str::<Value>(line).unwrap()).collect()
 }

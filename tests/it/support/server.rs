@@ -10,7 +10,7 @@ use tempfile::TempDir;
 use ureq::http::{HeaderMap, Response};
 use ureq::{Agent, AsSendBody, Body};
 
-use super::{PATIENCE, rowgate, wait_for};
+use super::{TIMEOUT, rowgate, wait_for};
 
 pub const MULTIPART: (&str, &str) = ("content-type", "multipart/form-data; boundary=cut-here");
 
@@ -102,7 +102,7 @@ impl Server {
     /// Sends bytes as they are, for requests that a client library would not make.
     pub fn open(&self, request: impl AsRef<[u8]>) -> TcpStream {
         let mut stream = TcpStream::connect(self.address).unwrap();
-        stream.set_read_timeout(Some(PATIENCE)).unwrap();
+        stream.set_read_timeout(Some(TIMEOUT)).unwrap();
         stream.write_all(request.as_ref()).unwrap();
         stream
     }
@@ -129,7 +129,7 @@ impl Drop for Server {
 
 fn agent() -> Agent {
     let config = Agent::config_builder().proxy(None).http_status_as_error(false);
-    config.timeout_global(Some(PATIENCE * 5)).build().into()
+    config.timeout_global(Some(TIMEOUT * 5)).build().into()
 }
 
 /// The body that goes with [`MULTIPART`]. Each part is a name, a file name and content.

@@ -3,7 +3,8 @@
 use std::sync::Arc;
 
 use crate::Result;
-use crate::batch::{Batch, LENGTH_BITS, MAX_LENGTH};
+use crate::abi::LENGTH_BITS;
+use crate::batch::{Batch, MAX_LENGTH};
 use crate::note::Note;
 use crate::testing::{Parsed, ParsedTable, Row, Value};
 
@@ -45,16 +46,20 @@ impl Host {
         match note {
             Note::Tables { tables } => parsed.listed_tables.extend(tables),
             Note::Members { members } => parsed.listed_members.extend(members),
+            Note::Regions { regions } => parsed.regions.extend(regions),
             Note::Table(table) => {
                 parsed.format.clone_from(&table.format);
                 let index = table.position.map(|position| position - 1);
-                parsed.tables.push(ParsedTable { index, table, columns: Vec::new(), rows: Vec::new() });
+                let (columns, rows, areas) = Default::default();
+                parsed.tables.push(ParsedTable { index, table, columns, rows, areas });
             }
-            Note::Member { format, position } => {
+            Note::Member { format, position, matched } => {
                 parsed.format = format;
                 parsed.member_index = position.map(|position| position - 1);
+                parsed.matched_members.extend(parsed.member_index.filter(|_| matched).map(|index| (index, Vec::new())));
             }
             Note::Columns { columns } => self.table().columns.extend(columns),
+            Note::Areas { areas } => self.table().areas.extend(areas),
             Note::ReadAs { option, value } => drop(parsed.read_as.insert(option, value)),
             Note::Warning(warning) => parsed.warnings.push(warning),
             Note::Active { feature } => parsed.active.push(feature),
@@ -63,7 +68,8 @@ impl Host {
     }
 
     pub fn member(&mut self, bytes: &[u8]) -> Result {
-        self.0.member.extend_from_slice(bytes);
+        let parsed = &mut self.0;
+        parsed.matched_members.last_mut().map_or(&mut parsed.member, |(_, member)| member).extend_from_slice(bytes);
         Ok(())
     }
 

@@ -1,0 +1,151 @@
+//! Nested values as JSON text.
+
+use base64::Engine;
+use rowgate_dates::format as iso;
+use rowgate_sdk::{Cell, Error, Limit, Limits, Result};
+use serde_json::value::RawValue;
+
+use crate::scalar::Sink;
+use crate::view::{Values, View};
+use crate::{columns, damaged, format};
+
+/// Keeps its buffers from one value to the next.
+pub struct Json {
+    text: String,
+    scratch: String,
+    limits: Limits,
+}
+
+impl Json {
+    pub fn new(limits: Limits) -> Self {
+        Self { text: String::new(), scratch: String::new(), limits }
+    }
+
+    pub fn format(&mut self, view: &View<'_>, row: usize) -> Result<&str> {
+        self.text.clear();
+        self.value(view, row, 0)?;
+        Ok(&self.text)
+    }
+
+    fn value(&mut self, view: &View<'_>, row: usize, depth: u64) -> Result {
+        // A few bytes can stand for a list of billions.
+        if self.text.len() as u64 > self.limits.cell {
+            return Err(Error::limit_exceeded(Limit::Cell, "a nested value is too long as JSON"));
+        }
+        match &view.values {
+            _ if view.is_null(row) => self.text.take(Cell::Null),
+            Values::Null => self.text.take(Cell::Null),
+            Values::Bool(values) => self.text.take(Cell::Bool(values.value(row))),
+            Values::Int(values) => self.text.take(Cell::Int(values.get(row))),
+            Values::Double(values) => self.text.take(Cell::Float(f64::from_le_bytes(values[row]))),
+            Values::Text(values) => self.text.take(Cell::String(utf8(values.get(row))?)),
+            Values::Json(values) => self.embed(utf8(values.get(row))?, depth)?,
+            Values::Scalar(scalar) => scalar.emit(row, &mut self.scratch, &mut self.text)?,
+            Values::Encoded(lookup, values) => self.value(values, lookup.get(row), depth)?,
+            Values::List(spans, items) => {
+                self.enclose(['[', ']'], spans.get(row), |json, item| json.value(items, item, depth + 1))?;
+            }
+            Values::Object(spans, parts) => {
+                self.enclose(['{', '}'], spans.get(row), |json, entry| json.entry(parts, entry, depth + 1))?;
+            }
+            Values::Struct(members) => self.enclose(['{', '}'], members.iter(), |json, (key, member)| {
+                json.text.push_str(key);
+                json.value(member, row, depth + 1)
+            })?,
+            Values::Union { tags, offsets, members } => {
+                let member = members.iter().find(|(tag, _)| i64::from(*tag) == tags.get(row));
+                let (_, member) = member.ok_or_else(|| damaged("a union's value has no type"))?;
+                self.value(member, offsets.map_or(row, |offsets| offsets.get(row) as usize), depth)?;
+            }
+        }
+        Ok(())
+    }
+
+    fn enclose<T>(
+        &mut self,
+        [open, close]: [char; 2],
+        items: impl Iterator<Item = T>,
+        mut write: impl FnMut(&mut Self, T) -> Result,
+    ) -> Result {
+        self.text.push(open);
+        for (index, item) in items.enumerate() {
+            if index > 0 {
+                self.text.push(',');
+            }
+            write(self, item)?;
+        }
+        self.text.push(close);
+        Ok(())
+    }
+
+    fn entry(&mut self, [keys, values]: &[View<'_>; 2], entry: usize, depth: u64) -> Result {
+        self.value(keys, entry, depth)?;
+        if !self.text.ends_with('"') {
+            return Err(damaged("a map has a null key"));
+        }
+        self.text.push(':');
+        self.value(values, entry, depth)
+    }
+
+    /// Text that the file says is JSON already.
+    fn embed(&mut self, text: &str, depth: u64) -> Result {
+        let value: &RawValue = serde_json::from_str(text).map_err(|error| {
+            Error::malformed(format_args!("a JSON column holds invalid JSON ({error}); export that column as text"))
+        })?;
+        if depth + deepest(value.get()) > self.limits.nesting {
+            return Err(columns::too_deep());
+        }
+        self.text.push_str(value.get());
+        Ok(())
+    }
+}
+
+fn utf8(bytes: &[u8]) -> Result<&str> {
+    str::from_utf8(bytes).map_err(|_| damaged("text is not UTF-8"))
+}
+
+fn deepest(valid_json: &str) -> u64 {
+    let (mut depth, mut deepest, mut in_string) = (0, 0, false);
+    let mut bytes = valid_json.bytes();
+    while let Some(byte) = bytes.next() {
+        match byte {
+            b'\\' => _ = bytes.next(),
+            b'"' => in_string = !in_string,
+            b'[' | b'{' if !in_string => {
+                depth += 1;
+                deepest = deepest.max(depth);
+            }
+            b']' | b'}' if !in_string => depth -= 1,
+            _ => {}
+        }
+    }
+    deepest
+}
+
+impl Sink for String {
+    fn take(&mut self, cell: Cell<'_>) {
+        match cell {
+            Cell::Bool(value) => self.push_str(if value { "true" } else { "false" }),
+            Cell::Int(value) => format::int(self, value),
+            Cell::Number(digits) => self.push_str(digits),
+            Cell::Float(value) if value.is_finite() => self.push_str(zmij::Buffer::new().format_finite(value)),
+            Cell::Float(f64::INFINITY) => self.push_str("\"Infinity\""),
+            Cell::Float(f64::NEG_INFINITY) => self.push_str("\"-Infinity\""),
+            Cell::Float(_) => self.push_str("\"NaN\""),
+            Cell::String(text) | Cell::Decimal(text) => format::json_string(self, text),
+            Cell::Date(days) => quote(self, |out| iso::date(out, days.into())),
+            Cell::Time(nanos) => quote(self, |out| iso::time(out, nanos)),
+            Cell::Timestamp(nanos) => quote(self, |out| iso::timestamp(out, nanos, false)),
+            Cell::TimestampTz(nanos) => quote(self, |out| iso::timestamp(out, nanos, true)),
+            Cell::Duration(nanos) => quote(self, |out| iso::duration(out, nanos)),
+            Cell::Bytes(bytes) => quote(self, |out| base64::prelude::BASE64_STANDARD.encode_string(bytes, out)),
+            _ => self.push_str("null"),
+        }
+    }
+}
+
+fn quote(out: &mut String, write: impl FnOnce(&mut String)) {
+    out.push('"');
+    write(out);
+    out.push('"');
+}

@@ -1,0 +1,93 @@
+//! Batches of columns, turned into rows.
+
+use arrow_array::RecordBatch;
+use arrow_schema::Fields;
+use rowgate_sdk::{Cell, Error, Lender, Limit, Options, Output, Result, Table, TableWriter, TextKind};
+
+use crate::json::Json;
+use crate::scalar::Sink;
+use crate::view::{Values, View};
+use crate::{columns, damaged};
+
+pub struct Rows<'o> {
+    table: TableWriter<'o>,
+    fields: Fields,
+    written: u32,
+    buffers: Buffers,
+}
+
+struct Buffers {
+    json: Json,
+    scratch: String,
+}
+
+impl<'o> Rows<'o> {
+    pub fn start(format: &str, fields: &Fields, count: u64, options: &Options, output: &'o mut Output) -> Result<Self> {
+        if count > options.limits.rows && options.preview.is_none() {
+            return Err(Error::limit_exceeded(Limit::Rows, format_args!("the file says that it has {count} rows")));
+        }
+        if fields.is_empty() {
+            return Err(Error::empty("the file has no columns; export it again with its data"));
+        }
+        let mut table = output.table(Table::records(format).row_count(count))?;
+        fields.iter().try_for_each(|field| table.add_column(columns::declare(field)))?;
+        let buffers = Buffers { json: Json::new(options.limits), scratch: String::new() };
+        Ok(Self { table, fields: fields.clone(), written: 0, buffers })
+    }
+
+    /// Where the next batch starts, to place a refusal.
+    pub fn next_number(&self) -> u32 {
+        self.written.saturating_add(1)
+    }
+
+    pub fn write(&mut self, batch: &RecordBatch) -> Result {
+        if batch.num_columns() != self.fields.len() {
+            return Err(damaged("a batch does not have the schema's columns"));
+        }
+        let arrays: Vec<_> = batch.columns().iter().map(|array| array.to_data()).collect();
+        let views = self.fields.iter().zip(&arrays).map(|(field, data)| View::new(field, data));
+        let views = views.collect::<Result<Vec<_>>>()?;
+        let mut table = self.table.lender();
+        for row in 0..batch.num_rows() {
+            self.written = self.written.saturating_add(1);
+            for (index, view) in views.iter().enumerate() {
+                if let Err(error) = push(view, row, &mut table, &mut self.buffers) {
+                    return Err(error.at_row(self.written).at_column(index as u32 + 1));
+                }
+            }
+            table.end_row(self.written)?;
+        }
+        table.finish()
+    }
+}
+
+#[inline(always)]
+fn push<'a>(mut view: &View<'a>, mut row: usize, table: &mut Lender<'_, '_, 'a>, buffers: &mut Buffers) -> Result {
+    loop {
+        match &view.values {
+            _ if view.is_null(row) => table.push(Cell::Null),
+            Values::Null => table.push(Cell::Null),
+            Values::Bool(values) => table.push(Cell::Bool(values.value(row))),
+            Values::Int(values) => table.push(Cell::Int(values.get(row))),
+            Values::Double(values) => table.push(Cell::Float(f64::from_le_bytes(values[row]))),
+            Values::Text(values) => table.lend(TextKind::String, values.get(row)),
+            Values::Scalar(scalar) => scalar.emit(row, &mut buffers.scratch, &mut **table)?,
+            Values::Encoded(lookup, values) => {
+                (view, row) = (values, lookup.get(row));
+                continue;
+            }
+            _ => match buffers.json.format(view, row)? {
+                "null" => table.push(Cell::Null),
+                json => table.push(Cell::Json(json)),
+            },
+        }
+        return Ok(());
+    }
+}
+
+impl Sink for TableWriter<'_> {
+    #[inline(always)]
+    fn take(&mut self, cell: Cell<'_>) {
+        self.push(cell);
+    }
+}

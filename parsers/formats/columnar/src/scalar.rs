@@ -1,0 +1,252 @@
+//! Single values that need converting on their way to a cell.
+
+use std::sync::OnceLock;
+
+use arrow_buffer::i256;
+use arrow_data::ArrayData;
+use arrow_schema::{DataType, TimeUnit};
+use half::f16;
+use rowgate_dates::{MILLIS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MILLI, format as iso};
+use rowgate_sdk::{Cell, Result};
+
+use crate::period::Frequency;
+use crate::view::{Blobs, Ints, buffer};
+use crate::{columns, damaged, format};
+
+const SECOND: u32 = 1_000_000_000;
+
+/// `tick` is the length of the stored unit, in nanoseconds.
+#[repr(u8)]
+pub enum Scalar<'a> {
+    Flag(Ints<'a>),
+    Unsigned(Ints<'a>),
+    Half(&'a [[u8; 2]]),
+    Single(&'a [[u8; 4]]),
+    SmallDecimal { values: Ints<'a>, scale: i8 },
+    Decimal { values: Blobs<'a>, scale: i8, big_endian: bool },
+    Days(Ints<'a>),
+    DateMillis(Ints<'a>),
+    Time { values: Ints<'a>, tick: u32 },
+    Timestamp { values: Ints<'a>, tick: u32, zoned: bool },
+    Int96 { values: &'a [[u8; 12]], zoned: bool },
+    Duration { values: Ints<'a>, tick: u32 },
+    Interval(Blobs<'a>),
+    Period(Ints<'a>, Frequency),
+    Uuid(Blobs<'a>),
+    Bytes(Blobs<'a>),
+}
+
+impl<'a> Scalar<'a> {
+    pub fn new(meaning: &DataType, extension: Option<&str>, data: &'a ArrayData) -> Option<Self> {
+        use DataType::*;
+        let (stored, bytes, values) = (data.data_type(), buffer(data, 0), Ints::of(data, true));
+        Some(match meaning {
+            UInt64 => Self::Unsigned(values),
+            Float16 => Self::Half(bytes.as_chunks().0),
+            Float32 => Self::Single(bytes.as_chunks().0),
+            &(Decimal32(_, scale) | Decimal64(_, scale) | Decimal128(_, scale) | Decimal256(_, scale)) => {
+                match stored.primitive_width() {
+                    Some(4 | 8) => Self::SmallDecimal { values, scale },
+                    width => Self::Decimal { values: Blobs::of(data), scale, big_endian: width.is_none() },
+                }
+            }
+            Date32 | Date64 if stored.primitive_width() == Some(4) => Self::Days(values),
+            Date64 => Self::DateMillis(values),
+            Time32(unit) | Time64(unit) => Self::Time { values, tick: tick(*unit) },
+            Timestamp(unit, zone) => {
+                let zoned = columns::is_zoned(zone.as_deref());
+                match stored {
+                    FixedSizeBinary(12) => Self::Int96 { values: bytes.as_chunks().0, zoned },
+                    _ => Self::Timestamp { values, tick: tick(*unit), zoned },
+                }
+            }
+            Duration(unit) => Self::Duration { values, tick: tick(*unit) },
+            Interval(_) => Self::Interval(Blobs::of(data)),
+            FixedSizeBinary(16) if extension == Some(columns::UUID) => Self::Uuid(Blobs::of(data)),
+            Binary | LargeBinary | BinaryView | FixedSizeBinary(_) => Self::Bytes(Blobs::of(data)),
+            _ => return None,
+        })
+    }
+
+    /// Hands the value to the sink, inlined for each kind of cell. Text is formatted in `scratch`.
+    #[inline(always)]
+    pub fn emit(&self, row: usize, scratch: &mut String, sink: &mut impl Sink) -> Result {
+        match self {
+            Self::Flag(values) => sink.take(Cell::Bool(values.get(row) != 0)),
+            Self::Unsigned(values) => match values.get(row) {
+                value @ 0.. => sink.take(Cell::Int(value)),
+                value => sink.take(Cell::Number(itoa::Buffer::new().format(value.cast_unsigned()))),
+            },
+            Self::Half(values) => sink.take(Cell::Float(widen_half(u16::from_le_bytes(values[row])))),
+            Self::Single(values) => sink.take(Cell::Float(widen_single(f32::from_le_bytes(values[row])))),
+            Self::SmallDecimal { values, scale } => {
+                scratch.clear();
+                format::decimal(scratch, itoa::Buffer::new().format(values.get(row)), *scale);
+                sink.take(Cell::Decimal(scratch));
+            }
+            Self::Decimal { values, scale, big_endian } => {
+                sink.take(Cell::Decimal(decimal(values.get(row), *scale, *big_endian, scratch)?));
+            }
+            Self::Days(values) => sink.take(Cell::Date(values.get(row) as i32)),
+            Self::DateMillis(values) => {
+                let millis = values.get(row);
+                match i32::try_from(millis / MILLIS_PER_DAY) {
+                    Ok(days) if millis % MILLIS_PER_DAY == 0 => sink.take(Cell::Date(days)),
+                    // The format forbids a time of day here, but some writers store one.
+                    _ => sink.take(Cell::Timestamp(i128::from(millis) * i128::from(NANOS_PER_MILLI))),
+                }
+            }
+            Self::Time { values, tick } => match nanos(values.get(row), *tick).try_into() {
+                Ok(nanos @ 0..NANOS_PER_DAY) => sink.take(Cell::Time(nanos)),
+                // SQL has a time for the end of the day, which the time type lacks.
+                Ok(NANOS_PER_DAY) => sink.take(Cell::String("24:00:00")),
+                _ => return Err(damaged("a time of day lies outside the day")),
+            },
+            // The only count that rowgate's types cannot hold.
+            Self::Timestamp { values, tick: SECOND, .. } | Self::Duration { values, tick: SECOND }
+                if values.get(row) == i64::MIN =>
+            {
+                return Err(damaged("a count of seconds is out of range"));
+            }
+            Self::Timestamp { values, tick, zoned } => timestamp(nanos(values.get(row), *tick), *zoned, sink),
+            Self::Int96 { values, zoned } => timestamp(int96(&values[row]), *zoned, sink),
+            Self::Duration { values, tick } => sink.take(Cell::Duration(nanos(values.get(row), *tick))),
+            Self::Interval(values) => sink.take(Cell::String(interval(values.get(row), scratch))),
+            Self::Period(values, frequency) => sink.take(period(values.get(row), *frequency, scratch)?),
+            Self::Uuid(values) => {
+                scratch.clear();
+                format::uuid(scratch, values.get(row));
+                sink.take(Cell::String(scratch));
+            }
+            Self::Bytes(values) => sink.take(Cell::Bytes(values.get(row))),
+        }
+        Ok(())
+    }
+}
+
+/// Where a value goes: into a row, or into the JSON of a nested value.
+pub trait Sink {
+    fn take(&mut self, cell: Cell<'_>);
+}
+
+fn tick(unit: TimeUnit) -> u32 {
+    match unit {
+        TimeUnit::Second => SECOND,
+        TimeUnit::Millisecond => 1_000_000,
+        TimeUnit::Microsecond => 1000,
+        TimeUnit::Nanosecond => 1,
+    }
+}
+
+/// In two halves, as wasm has no instruction for a 128-bit product.
+#[inline(always)]
+fn nanos(count: i64, tick: u32) -> i128 {
+    let (high, low) = ((count >> 32) * i64::from(tick), u64::from(count as u32) * u64::from(tick));
+    (i128::from(high) << 32) + i128::from(low)
+}
+
+#[inline(always)]
+fn timestamp(nanos: i128, zoned: bool, sink: &mut impl Sink) {
+    if zoned { sink.take(Cell::TimestampTz(nanos)) } else { sink.take(Cell::Timestamp(nanos)) }
+}
+
+/// Nanoseconds within the day, then a Julian day.
+fn int96(value: &[u8; 12]) -> i128 {
+    const JULIAN_DAY_OF_1970: i128 = 2_440_588;
+    const MICROS_RANGE: i128 = 1000 << 64;
+    let [time @ .., d0, d1, d2, d3] = *value;
+    let (time, day) = (i64::from_le_bytes(time), i32::from_le_bytes([d0, d1, d2, d3]));
+    let nanos = (i128::from(day) - JULIAN_DAY_OF_1970) * i128::from(NANOS_PER_DAY) + i128::from(time);
+    // Spark's 64-bit count of microseconds wraps round when it adds the Julian offset to its very latest dates.
+    let lowest = -MICROS_RANGE / 2;
+    if time <= 0 && (lowest - JULIAN_DAY_OF_1970 * i128::from(NANOS_PER_DAY)..lowest).contains(&nanos) {
+        return nanos + MICROS_RANGE;
+    }
+    nanos
+}
+
+/// The double nearest to the shortest decimal text, so that 1.1 does not become 1.100000023841858.
+fn widen_single(value: f32) -> f64 {
+    if !value.is_finite() || (value.abs() < 1e7 && value.trunc() == value) {
+        return value.into();
+    }
+    zmij::Buffer::new().format_finite(value).parse().unwrap_or(value.into())
+}
+
+/// As [`widen_single`]. The search is slow and there are few halves, so each is kept.
+fn widen_half(bits: u16) -> f64 {
+    static KNOWN: OnceLock<Vec<OnceLock<f64>>> = OnceLock::new();
+    *KNOWN.get_or_init(|| vec![OnceLock::new(); 1 << 16])[usize::from(bits)].get_or_init(|| {
+        let exact = f16::from_bits(bits).to_f64();
+        // Whole numbers stay exact: 65504 is as short as 65500.
+        if exact.fract() == 0.0 {
+            return exact;
+        }
+        let mut candidates = (0..5).map(|places| format!("{exact:.places$e}"));
+        let reads_back = |value: &f64| f16::from_f64(*value).to_bits() == bits;
+        candidates.find_map(|text| text.parse().ok().filter(reads_back)).unwrap_or(exact)
+    })
+}
+
+fn decimal<'s>(bytes: &[u8], scale: i8, big_endian: bool, out: &'s mut String) -> Result<&'s str> {
+    out.clear();
+    let small = match (bytes.split_last_chunk(), bytes.try_into()) {
+        (_, Ok(bytes)) if !big_endian => i128::from_le_bytes(bytes).try_into().ok(),
+        (_, Ok(bytes)) => i128::from_be_bytes(bytes).try_into().ok(),
+        (Some(([], low)), _) if big_endian => Some(i64::from_be_bytes(*low)),
+        (None, _) => bytes.split_first().map(|(first, rest)| {
+            rest.iter().fold(i64::from(first.cast_signed()), |value, byte| value << 8 | i64::from(*byte))
+        }),
+        _ => None,
+    };
+    match small {
+        Some(value) => format::decimal(out, itoa::Buffer::new().format(value), scale),
+        None => {
+            let value = wide_integer(bytes, big_endian).ok_or_else(|| damaged("a decimal has no bytes, or over 32"))?;
+            match value.to_i128() {
+                Some(value) => format::decimal(out, itoa::Buffer::new().format(value), scale),
+                None => format::decimal(out, &value.to_string(), scale),
+            }
+        }
+    }
+    Ok(out)
+}
+
+fn wide_integer(bytes: &[u8], big_endian: bool) -> Option<i256> {
+    let mut wide = [0; 32];
+    let (low, high) = wide.split_at_mut_checked(bytes.len())?;
+    low.copy_from_slice(bytes);
+    if big_endian {
+        low.reverse();
+    }
+    high.fill(if low.last()?.cast_signed() < 0 { 0xff } else { 0 });
+    Some(i256::from_le_bytes(wide))
+}
+
+#[inline(never)]
+fn period(ordinal: i64, frequency: Frequency, out: &mut String) -> Result<Cell<'_>> {
+    /// How pandas holds a missing period.
+    const NOT_A_TIME: i64 = i64::MIN;
+    if ordinal == NOT_A_TIME {
+        return Ok(Cell::Null);
+    }
+    out.clear();
+    frequency.format(ordinal, out).ok_or_else(|| damaged("a period is out of range"))?;
+    Ok(Cell::String(out))
+}
+
+/// The width tells Arrow's three kinds and Parquet's one apart.
+fn interval<'s>(bytes: &[u8], out: &'s mut String) -> &'s str {
+    let signed = |word: &[u8; 4]| i64::from(i32::from_le_bytes(*word));
+    let unsigned = |word: &[u8; 4]| i64::from(u32::from_le_bytes(*word));
+    let (months, days, nanos) = match bytes.as_chunks().0 {
+        [months] => (signed(months), 0, 0),
+        [days, millis] => (0, signed(days), signed(millis) * NANOS_PER_MILLI),
+        [months, days, millis] => (unsigned(months), unsigned(days), unsigned(millis) * NANOS_PER_MILLI),
+        [months, days, low, high] => (signed(months), signed(days), signed(high) << 32 | unsigned(low)),
+        _ => unreachable!("the schema admits no other width"),
+    };
+    out.clear();
+    iso::interval(out, months, days, nanos);
+    out
+}

@@ -1,0 +1,3 @@
+mod choosing;
+mod differential;
+mod reading;

@@ -1,2 +1,0 @@
-mod differential;
-mod reading;

@@ -1,9 +1,0 @@
-//! The parser, run natively on workbooks that the tests make.
-
-mod binary;
-mod book;
-mod cells;
-mod container;
-mod ods;
-mod oracle;
-mod sheets;

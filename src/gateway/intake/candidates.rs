@@ -1,0 +1,53 @@
+//! Which parsers are offered a file, and in what order.
+
+use super::{Claims, is_foreign};
+use crate::model::catalog::{Catalog, Family, Parser};
+
+#[derive(PartialEq, Eq, PartialOrd, Ord)]
+enum Rank {
+    Signature,
+    Text,
+    FallbackWithSignature,
+    Fallback,
+}
+
+/// The bytes set the rank; a name only breaks ties within it, and after that an added parser goes first.
+pub fn candidates<'c>(catalog: &'c Catalog, head: &[u8], claims: &Claims<'_>) -> Vec<&'c Parser> {
+    let start = text_start(head);
+    let is_foreign = is_foreign(head);
+    let mut ranked: Vec<_> = catalog
+        .parsers
+        .iter()
+        .filter_map(|parser| {
+            let manifest = &parser.manifest;
+            let signed = manifest.signatures.iter().any(|signature| signature.matches(head));
+            let unsigned = manifest.signatures.is_empty();
+            let claimed = manifest.formats.iter().any(|format| claims.names(format));
+            let insisted = claims.insisted().is_some_and(|format| manifest.formats.contains(format));
+            let unwraps = signed && manifest.formats.iter().any(|format| format.family == Some(Family::Compressed));
+            let prefixed = manifest.prefixes.iter().any(|prefix| start.starts_with(prefix.as_bytes()));
+            let is_added = parser.origin.is_some() && parser.replaces.is_none();
+            // A built-in text parser knows its files by their prefix; an added one may have nothing but a name.
+            let by_name = unsigned && (insisted || (claimed && is_added));
+            let rank = match () {
+                _ if claims.insisted().is_some() && !insisted && !unwraps => return None,
+                _ if signed && manifest.fallback => Rank::FallbackWithSignature,
+                _ if signed => Rank::Signature,
+                _ if is_foreign => return None,
+                _ if unsigned && manifest.fallback && !is_added => Rank::Fallback,
+                _ if prefixed || by_name => Rank::Text,
+                _ => return None,
+            };
+            Some(((rank, !claimed, parser.origin.is_none()), parser))
+        })
+        .collect();
+    ranked.sort_by(|(a, _), (b, _)| a.cmp(b));
+    ranked.into_iter().map(|(_, parser)| parser).collect()
+}
+
+/// The first ASCII characters of a text, whether it is UTF-8, UTF-16 or UTF-32.
+fn text_start(head: &[u8]) -> Vec<u8> {
+    let is_mark = |byte: &u8| matches!(byte, 0xEF | 0xBB | 0xBF | 0xFE | 0xFF);
+    let bytes = head.iter().copied().filter(|byte| *byte != 0);
+    bytes.skip_while(is_mark).skip_while(u8::is_ascii_whitespace).take(64).collect()
+}

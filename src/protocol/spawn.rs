@@ -1,0 +1,79 @@
+//! How the gateway gets workers: what it tells the launcher and a fork server, and how a new worker answers.
+
+use std::path::PathBuf;
+use std::time::Duration;
+
+use serde::{Deserialize, Serialize};
+
+use super::ParseTask;
+use super::probe::Probe;
+use crate::model::catalog::ParserRule;
+use crate::model::walls::{InForce, Walls};
+
+/// The argument that makes the program a launcher.
+pub const LAUNCHER_ARGUMENT: &str = "__launcher";
+
+/// The launcher's two requests. Each is one byte, and comes with a socket for the answer.
+pub const START_FORK_SERVER: u8 = 0;
+pub const READ_RULES: u8 = 1;
+
+/// A fork server is asked for a worker by a module's hash. This asks for one with no module, which can only probe.
+pub const NO_MODULE: [u8; 32] = [0; 32];
+/// And this asks for a checker.
+pub const CHECKER: [u8; 32] = [1; 32];
+
+/// The longest that compiling one module may take.
+pub const COMPILE_TIME_LIMIT: Duration = Duration::from_secs(180);
+
+/// What the launcher is told, once, before the gateway has read any request.
+#[derive(Debug, Clone, Serialize, Deserialize)]
+pub struct Setup {
+    pub cache_dir: Option<PathBuf>,
+    pub parsers: Option<PathBuf>,
+    /// Read again on a reload, which the gateway can no longer do itself.
+    pub config_file: Option<PathBuf>,
+    /// A module that is being checked or fuzzed. It comes last in the catalog, whatever it shares with the others.
+    pub on_trial: Option<PathBuf>,
+    /// Goes to each fork server apart from the rest, since a reload may change it.
+    #[serde(skip)]
+    pub rules: Vec<ParserRule>,
+    /// Have the next worker forked and jailed before its job arrives.
+    pub keeps_spares: bool,
+    /// Load every module before the first job, and not when a job needs it.
+    pub load_all: bool,
+    /// How many of those are compiled at once.
+    pub compilers: usize,
+    pub module_memory: u64,
+    pub walls: Walls,
+}
+
+impl Setup {
+    /// Loads every module before the first job. The cores are counted here, since the fork server cannot read the cgroup.
+    pub fn loading_all(self) -> Self {
+        let compilers = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
+        Self { load_all: true, compilers, ..self }
+    }
+
+    /// Whether the launcher's children must open the operator's files. A reload may find those anywhere, as when a link
+    /// has been turned to a new folder, and Landlock can grant only what is there now.
+    pub fn reads_files(&self) -> bool {
+        self.config_file.is_some() || self.parsers.is_some() || self.on_trial.is_some()
+    }
+}
+
+/// The one thing that a worker is asked to do. The gateway lends the [`ParseTask`] that the worker then owns.
+#[derive(Serialize, Deserialize)]
+pub enum Task<P = Box<ParseTask>> {
+    Parse(P),
+    Probe(Probe),
+}
+
+/// A new worker's first message: the walls around it, or why it cannot work.
+pub type Ready = Result<InForce, NotReady>;
+
+#[derive(Serialize, Deserialize)]
+pub enum NotReady {
+    /// The fork failed, so the fork server answers in its place.
+    NoProcess,
+    Failed(String),
+}

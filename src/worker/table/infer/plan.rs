@@ -1,0 +1,126 @@
+//! The decisions for all of a table's columns, and what the report says of them.
+
+use std::collections::HashMap;
+
+use super::decide::{Context, Decision, Doubt, Inference};
+use crate::model::column::Column;
+use crate::model::report::ReadAs;
+use crate::value::marks::{DecimalMark, Marks};
+use crate::worker::table::Rules;
+use crate::worker::table::columns::{Columns, SourceColumn};
+
+/// A decision for each of the file's columns.
+#[derive(PartialEq, Default)]
+pub struct Plan {
+    /// A sheet's table may start to the right of some empty columns.
+    pub first: usize,
+    pub decisions: Vec<Decision>,
+    /// The indexes of those that `tidy` leaves out, in order.
+    empty: Vec<usize>,
+}
+
+impl Plan {
+    pub fn new(columns: &Columns, first: usize, rules: &Rules) -> Self {
+        let mut decisions = decisions(columns, rules.options.marks, rules);
+        for decision in &mut decisions {
+            decision.big_ints &= rules.options.big_ints_as_strings;
+        }
+        let empty = (first..decisions.len()).filter(|index| columns.sources[*index].is_left_out(rules)).collect();
+        Self { first, decisions, empty }
+    }
+
+    /// Takes the decisions that were made for all joined members. A column that is not among those is never sent.
+    pub fn adopt(&mut self, joint: &HashMap<String, Decision>, columns: &Columns, rules: &Rules) {
+        let decision = |name: &String| joint.get(name).copied().unwrap_or(Decision::TEXT);
+        self.decisions = columns.names(rules).iter().map(decision).collect();
+    }
+
+    /// The indexes of the columns that the result has.
+    pub fn kept(&self) -> impl Iterator<Item = usize> {
+        (self.first..self.decisions.len()).filter(|index| self.empty.binary_search(index).is_err())
+    }
+
+    pub fn left_out(&self) -> &[usize] {
+        &self.empty
+    }
+
+    /// The columns of the result.
+    pub fn describe(&self, columns: &Columns, rules: &Rules) -> Vec<Column> {
+        let mut names = columns.names(rules);
+        let column = |index: usize| {
+            let Decision { kind, big_ints, .. } = self.decisions[index];
+            Column { name: std::mem::take(&mut names[index]), kind, big_ints }
+        };
+        self.kept().map(column).collect()
+    }
+
+    /// The marks that each column was read with, where they make a difference.
+    pub fn marks(&self, columns: &Columns) -> Vec<Marks> {
+        let marks = |(source, decision): (&SourceColumn, &Decision)| {
+            let under = source.stats.numbers.under(decision.decimal.unwrap_or(DecimalMark::Dot));
+            let thousands = if decision.kind.is_number() { under.thousands.first() } else { None };
+            Marks { decimal: decision.decimal, thousands, date_order: decision.order }
+        };
+        columns.sources.iter().zip(&self.decisions).map(marks).collect()
+    }
+
+    /// The marks that all columns agree on, where giving them as options would change nothing.
+    ///
+    /// ```text
+    /// price;due          `decimal` is `,` for the file. `date_order` is not `dmy` for the file if another
+    /// 1,50;31/12/2024    column has month-first dates.
+    /// ```
+    pub fn file_wide_marks(&self, columns: &Columns, rules: &Rules) -> Marks {
+        let (given, each) = (rules.options.marks, self.marks(columns));
+        let decided = decisions(columns, given, rules);
+        let adopt = |marks: &mut Marks, proposed: Marks| {
+            if decisions(columns, proposed, rules) == decided {
+                *marks = proposed;
+            }
+        };
+        let mut marks = given;
+        let proposed = Marks { decimal: marks.decimal.or(agreed(&each, |marks| marks.decimal)), ..marks };
+        adopt(&mut marks, proposed);
+        let proposed = Marks { date_order: marks.date_order.or(agreed(&each, |marks| marks.date_order)), ..marks };
+        adopt(&mut marks, proposed);
+        // This option also changes how each cell is read, so no column may be in doubt or use a second mark.
+        let is_mixed = |source: &SourceColumn| source.stats.numbers.under.iter().any(|under| under.thousands.is_mixed);
+        let is_in_doubt =
+            inferences(columns, given, rules).any(|inference| matches!(inference.doubt, Some(Doubt::Number(_))));
+        if !is_in_doubt && !columns.sources.iter().any(is_mixed) {
+            let proposed = Marks { thousands: marks.thousands.or(agreed(&each, |marks| marks.thousands)), ..marks };
+            adopt(&mut marks, proposed);
+        }
+        marks
+    }
+}
+
+/// One for each column. `given` is what the request's options say.
+pub fn inferences<'c>(columns: &'c Columns, given: Marks, rules: &Rules) -> impl Iterator<Item = Inference> + use<'c> {
+    let context = context(columns, given, rules);
+    columns.sources.iter().map(move |source| context.decide(source))
+}
+
+pub fn context(columns: &Columns, given: Marks, rules: &Rules) -> Context {
+    // One column has no delimiter, whichever it was read with.
+    let delimiter = rules.traits.delimiter.as_deref().filter(|_| columns.sources.len() > 1);
+    Context::new(given, &columns.sources, delimiter)
+}
+
+fn decisions(columns: &Columns, given: Marks, rules: &Rules) -> Vec<Decision> {
+    inferences(columns, given, rules).map(|inference| inference.decision).collect()
+}
+
+/// The one mark that all the columns which have one share.
+fn agreed<T: PartialEq + Copy>(each: &[Marks], pick: fn(&Marks) -> Option<T>) -> Option<T> {
+    let first = each.iter().find_map(pick)?;
+    each.iter().filter_map(pick).all(|mark| mark == first).then_some(first)
+}
+
+pub fn as_options(marks: Marks) -> ReadAs {
+    let serde_json::Value::Object(mut options) = serde_json::json!(marks) else {
+        unreachable!("a struct is an object")
+    };
+    options.retain(|_, value| !value.is_null());
+    options
+}

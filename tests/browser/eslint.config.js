@@ -1,0 +1,16 @@
+import js from "@eslint/js";
+import globals from "globals";
+
+// It is run from the root of the checkout, where these paths start.
+export default [
+  { ignores: ["**/target/"] },
+  js.configs.recommended,
+  { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "prefer-const": "error" } },
+  { files: ["tests/**"], languageOptions: { globals: globals.nodeBuiltin } },
+  {
+    // The page's scripts share one scope, which tsc sees whole and checks for undefined names.
+    files: ["src/server/http/page/*.js"],
+    languageOptions: { sourceType: "script" },
+    rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
+  },
+];
