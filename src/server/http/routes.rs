@@ -9,7 +9,7 @@ use utoipa::OpenApi;
 
 use super::openapi::{self, Operation};
 use super::route::{Purpose, Route};
-use super::{formats, health, ingest, jobs, page, rows, submit, tickets};
+use super::{formats, health, importer, ingest, jobs, page, rows, submit, tickets};
 use crate::model::problem::Document;
 use crate::model::reject::Reject;
 use crate::model::report::Report;
@@ -31,6 +31,7 @@ pub const ROUTES: &[Route] = &[
     health::READINESS,
     SPECIFICATION,
     page::PAGE,
+    importer::IMPORTER,
 ];
 
 const SPECIFICATION: Route = Route {

@@ -10,21 +10,21 @@ use sha2::{Digest, Sha256};
 
 use super::call::Call;
 use super::openapi::{Operation, bodies};
+use super::parts;
 use super::route::{Purpose, Route};
 use crate::model::problem::Result;
 use crate::server::access::Need;
 
 const MARKUP: &str = include_str!("index.html");
 const STYLE: &str = include_str!("page.css");
-/// They share one scope, in this order.
-const SCRIPTS: &[&str] =
-    &[include_str!("dom.js"), include_str!("service.js"), include_str!("result.js"), include_str!("main.js")];
+/// They share one scope with the parts, in this order.
+const SCRIPTS: &[&str] = &[include_str!("service.js"), include_str!("result.js"), include_str!("main.js")];
 
 /// The document, and its Content-Security-Policy.
 static DOCUMENT: LazyLock<(String, String)> = LazyLock::new(|| {
     let hash = |text: &str| format!("'sha256-{}'", BASE64_STANDARD.encode(Sha256::digest(text)));
-    let script = SCRIPTS.join("\n");
-    let document = MARKUP.replacen("</head>", &format!("<style>{STYLE}</style></head>"), 1).replacen(
+    let (script, style) = ([parts::SCRIPTS, SCRIPTS].concat().join("\n"), [parts::STYLE, STYLE].join("\n"));
+    let document = MARKUP.replacen("</head>", &format!("<style>{style}</style></head>"), 1).replacen(
         "</body>",
         &format!("<script type=\"module\">{script}</script></body>"),
         1,
@@ -34,7 +34,7 @@ static DOCUMENT: LazyLock<(String, String)> = LazyLock::new(|| {
         "default-src 'none'; script-src {}; style-src {}; connect-src 'self'; img-src data:; base-uri 'none'; \
          form-action 'none'; frame-ancestors 'none'; require-trusted-types-for 'script'; trusted-types 'none'",
         hash(&script),
-        hash(STYLE)
+        hash(&style)
     );
     (document, policy)
 });
