@@ -8,8 +8,9 @@ export default [
   { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "prefer-const": "error" } },
   { files: ["tests/**"], languageOptions: { globals: globals.nodeBuiltin } },
   {
-    // The page's scripts share one scope, which tsc sees whole and checks for undefined names.
-    files: ["src/server/http/page/*.js"],
+    // The page's scripts share one scope with the parts, and so do the importer's, which tsc sees whole and
+    // checks for undefined names.
+    files: ["src/server/http/{page,parts,importer}/*.js"],
     languageOptions: { sourceType: "script" },
     rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
   },

@@ -31,6 +31,35 @@ const part = (id) => byId(id, HTMLElement);
 /** @type {(text: string, onclick: () => void) => HTMLButtonElement} */
 const button = (text, onclick) => make("button", { type: "button", onclick }, text);
 
+/**
+ * Replaces the children of `container`. A control in it that had the focus hands it to the new one with the same `name`,
+ * or else the same text. If there is none, the focus goes to `fallback`, so that a keyboard does not lose its place.
+ * @type {(container: HTMLElement, children: (Node | string)[], fallback?: HTMLElement) => void}
+ */
+function redraw(container, children, fallback) {
+  const identity = (/** @type {Element} */ control) => control.getAttribute("name") ?? control.textContent;
+  const focused = container.querySelector(":focus");
+  container.replaceChildren(...children);
+  if (!focused) return;
+  const twin = [...container.querySelectorAll(`${focused.localName}:not(:disabled)`)].find(
+    (control) => identity(control) === identity(focused),
+  );
+  (twin instanceof HTMLElement ? twin : fallback)?.focus({ preventScroll: true });
+}
+
+let lastId = 0;
+
+/** An id by which one element can refer to another. */
+const newId = () => `rowgate-${++lastId}`;
+
+/** @type {(blob: Blob, name: string) => void} */
+function saveAs(blob, name) {
+  const href = URL.createObjectURL(blob);
+  make("a", { href, download: name }).click();
+  // The browser reads the blob some time after the click.
+  setTimeout(() => URL.revokeObjectURL(href), 60_000);
+}
+
 /** Control characters, and the marks that reorder text. */
 const STEERING = /[\p{Cc}\u061c\u200e\u200f\u2028-\u202e\u2066-\u2069]/gu;
 
