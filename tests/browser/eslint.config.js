@@ -14,4 +14,6 @@ export default [
     languageOptions: { sourceType: "script" },
     rules: { "no-undef": "off", "no-unused-vars": ["error", { vars: "local" }] },
   },
+  // It reads `import.meta`, which is an error in a script.
+  { files: ["src/server/http/importer/element.js"], languageOptions: { sourceType: "module" } },
 ];

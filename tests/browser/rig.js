@@ -7,6 +7,7 @@ import { mkdtempSync, readFileSync, rmSync } from "node:fs";
 import { tmpdir } from "node:os";
 import { join, resolve } from "node:path";
 import { after } from "node:test";
+import axe from "axe-core";
 import { strToU8, zipSync } from "fflate";
 import { chromium } from "playwright-core";
 
@@ -60,13 +61,18 @@ async function stop(child) {
   if (child.kill("SIGKILL")) await once(child, "exit");
 }
 
-export const serve = (flags = [], data = newFolder()) =>
-  start(BINARY, ["serve", "--listen", "127.0.0.1:0", "--data-dir", data, ...flags]);
+export const serve = (flags = [], data = newFolder(), address = "127.0.0.1:0") =>
+  start(BINARY, ["serve", "--listen", address, "--data-dir", data, ...flags]);
 
-export async function serveWithKey(flags = []) {
+/** After `stop`, its `restart` starts it again with the same address and data. */
+export async function serveWithKey(flags = [], keyFlags = []) {
   const data = newFolder();
-  const key = execFileSync(BINARY, ["key", "create", "--project", "shop", "--data-dir", data], { stdio: "pipe" });
-  return { ...(await serve(flags, data)), key: key.toString().trim() };
+  const key = execFileSync(BINARY, ["key", "create", "--project", "shop", "--data-dir", data, ...keyFlags], {
+    stdio: "pipe",
+  });
+  const server = { ...(await serve(flags, data)), key: key.toString().trim() };
+  const restart = async () => Object.assign(server, await serve(flags, data, new URL(server.url).host));
+  return Object.assign(server, { restart });
 }
 
 /**
@@ -83,7 +89,7 @@ export async function visit(url, { others = [], ...settings }, act) {
       addEventListener("securitypolicyviolation", (event) => window.reportFault(event.effectiveDirective)),
     );
     context.on("request", (request) => {
-      if (![url, ...others].includes(new URL(request.url()).origin)) faults.push(request.url());
+      if (![new URL(url).origin, ...others].includes(new URL(request.url()).origin)) faults.push(request.url());
     });
     const page = await context.newPage();
     page.on("pageerror", (error) => faults.push(error.message));
@@ -97,20 +103,22 @@ export async function visit(url, { others = [], ...settings }, act) {
   }
 }
 
-/** Does `act`, and waits until the page shows the answer to the upload that it starts. */
-export async function answered(page, act) {
-  await Promise.all([page.waitForResponse(/v1\/ingest/), act()]);
-  await page.locator("body:not(.busy)").waitFor();
+/** The value of each cell that the grid in `within` has drawn, row numbers first. */
+export const gridCells = (within) =>
+  within
+    .locator("[role=rowgroup] [role=row]:has([role=rowheader])")
+    .evaluateAll((rows) => rows.map((row) => [...row.children].map((cell) => cell.firstChild.textContent)));
+
+/** axe-core finds no violation, and the page does not scroll sideways. */
+export async function assertAccessible(page) {
+  if (!(await page.evaluate(() => "axe" in window))) await page.evaluate(axe.source);
+  const { violations } = await page.evaluate(() => window.axe.run({ preload: false, resultTypes: ["violations"] }));
+  assert.deepEqual(
+    violations.flatMap(({ id, nodes }) => nodes.map(({ html }) => `${id}: ${html}`)),
+    [],
+  );
+  assert.equal(await page.evaluate(() => document.documentElement.scrollWidth), page.viewportSize().width);
 }
-
-export const choose = (page, file, input = "#file") => answered(page, () => page.setInputFiles(input, file));
-export const press = (page, name) => answered(page, () => page.getByRole("button", { name, exact: true }).click());
-
-/** The text of each cell in a card's table, row numbers first. */
-export const cells = (page, card = "#rows") =>
-  page
-    .locator(`${card}:visible tbody tr`)
-    .evaluateAll((rows) => rows.map((row) => [...row.cells].map((cell) => cell.textContent)));
 
 export async function downloaded(page, act = () => page.click("#download")) {
   const [download] = await Promise.all([page.waitForEvent("download"), act()]);

@@ -63,12 +63,13 @@ class Grid {
    * Shows other rows, once those in view have come. With `keepPlace` the columns must be the same: the grid stays where
    * it is, and the chosen row stays chosen if it is still there. If `load` fails, so does this, and nothing changes.
    * @param {LoadPage} load
+   * @returns {Promise<boolean>} False if a later call overtook this one.
    */
   async show(load, { keepPlace = false } = {}) {
     const pages = (this.#coming = new Pages(load));
     const wanted = keepPlace ? [...this.#inView(), this.#chosen?.index ?? 0] : [0];
     for (const page of pages.lacking(wanted)) await pages.fetch(page);
-    if (pages !== this.#coming) return;
+    if (pages !== this.#coming) return false;
 
     const index = pages.indexOf(this.place?.row.label);
     if (!keepPlace || index === undefined) this.#editor.finish();
@@ -80,6 +81,7 @@ class Grid {
     this.#noRows.hidden = pages.total > 0;
     this.#draw();
     this.#drawPanel();
+    return true;
   }
 
   /** @returns {GridPlace | undefined} The chosen cell. */
@@ -96,6 +98,20 @@ class Grid {
     this.#reveal(this.#chosen);
     this.#draw();
     this.#drawPanel();
+  }
+
+  /** In a table of bad rows, chooses the next bad cell in the chosen row or the one below. After the last comes the first. */
+  async chooseNextFault() {
+    const pages = this.#pages;
+    const { index = 0, at = -1 } = this.#chosen ?? {};
+    /** @type {(index: number, after: number) => number} */
+    const faultIn = (index, after) =>
+      pages.row(index)?.cells.findIndex((cell, at) => at > after && cell.faults?.length) ?? -1;
+    if (faultIn(index, at) >= 0 || !this.#chosen) return this.choose(index, faultIn(index, at));
+    const below = (index + 1) % pages.total;
+    // If the page does not come, the row is still chosen, and blank.
+    for (const page of pages.lacking([below])) await pages.fetch(page).catch(() => {});
+    this.choose(below, faultIn(below, -1));
   }
 
   focus() {

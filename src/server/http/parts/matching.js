@@ -37,12 +37,13 @@ function matchingView(view) {
 
 /** @type {(field: FieldMatch, view: MatchingView) => HTMLElement} */
 function matchingRow(field, view) {
-  const { matching, map, onMap, words } = view;
+  const { matching, onMap, words } = view;
   const { title = field.name, description, isRequired = false } = view.about?.(field.name) ?? {};
   const named = (/** @type {string | null} */ name) => matching.headers.filter((header) => header.name === name);
   const [chosen] = named(field.header);
   const guesses = (field.candidates ?? []).flatMap(named);
-  const choose = (/** @type {Header | null} */ header) => onMap?.(remapped(map, field.name, header));
+  // A second choice may come before the answer to the first, and must build on it.
+  const choose = (/** @type {Header | null} */ header) => onMap?.((view.map = remapped(view.map, field.name, header)));
 
   const list = headerList(field, guesses, view);
   list.required = isRequired;
