@@ -85,13 +85,16 @@ pub fn options(matches: &ArgMatches, config: &Config) -> Result<Options> {
     let listed = OPTIONS.iter().flat_map(|spec| values(spec.name).map(|value| (spec.name.to_owned(), value)));
     let own = values(PARSER_OPTION).map(|pair| pair.split_once('=').unwrap_or((pair, "")));
     let mut options = Options::from_pairs(listed.chain(own.map(|(name, value)| (format!("parser.{name}"), value))))?;
-    let is_file = |source: &str| !source.trim_start().starts_with('{') && !config.schemas.contains_key(source);
-    let schema = options.schema_source.as_deref().map(|source| {
-        if is_file(source) { config::read_schema(source.as_ref()) } else { config.schema_json(source, None) }
-    });
-    let schema = schema.map(|json| Schema::parse(json?.as_bytes()));
+    let schema = options.schema_source.as_deref().map(|source| schema(source, config));
     options.set_schema(schema.transpose()?, &config.limits)?;
     Ok(options)
+}
+
+/// `source` is a name from the config, the JSON itself, or a file.
+pub fn schema(source: &str, config: &Config) -> Result<Schema> {
+    let is_file = !source.trim_start().starts_with('{') && !config.schemas.contains_key(source);
+    let json = if is_file { config::read_schema(source.as_ref()) } else { config.schema_json(source, None) };
+    Schema::parse(json?.as_bytes())
 }
 
 /// Rewrites the two forms that clap cannot express: `--parser.NAME VALUE`, and a switch whose value is optional.

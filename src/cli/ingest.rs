@@ -1,7 +1,7 @@
 //! `rowgate ingest`: the server's pipeline and jail, for one local file.
 
 use std::fs::File;
-use std::io::{self, IsTerminal, Write};
+use std::io::{self, IsTerminal, Read, Write};
 use std::os::fd::AsFd;
 use std::path::{Path, PathBuf};
 
@@ -15,6 +15,7 @@ use crate::gateway::intake::{Spool, Upload};
 use crate::gateway::output::{OutputSink, RejectsCsv, SpillBuffer, SpillDir};
 use crate::gateway::pipeline::{self, Finished};
 use crate::gateway::workers::{Cancel, Workers};
+use crate::model::edit;
 use crate::model::limits::Budget;
 use crate::model::options::{Options, Output};
 
@@ -51,6 +52,12 @@ pub fn command() -> Command {
                 .value_name("FILE")
                 .help("Write every reject here, as CSV, even if the file is refused for them"),
         )
+        .arg(
+            path("edits")
+                .long("edits")
+                .value_name("FILE")
+                .help("Change cells and drop rows by this JSON list, before they are typed"),
+        )
         .args(arguments::option_flags())
         .args(arguments::settings(&[Group::Folders, Group::Limits]))
 }
@@ -68,13 +75,19 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
 fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
     let config = arguments::config(matches)?;
     let mut options = arguments::options(matches, &config)?;
+    if let Some(path) = matches.get_one::<PathBuf>("edits") {
+        let mut json = Vec::new();
+        // One byte too many is enough to refuse them.
+        open(path)?.take(edit::MAX_BYTES as u64 + 1).read_to_end(&mut json)?;
+        options.set_edits(&json, &config.limits)?;
+    }
     let path: &PathBuf = matches.get_one("file").expect("clap requires it");
     let report_path = matches.get_one::<PathBuf>("report");
     let rejects_path = matches.get_one::<PathBuf>("rejects");
     report_path.into_iter().chain(rejects_path).try_for_each(|path| destination::check_folder_of(path))?;
     let destination = Destination::new(matches.get_one("out"))?;
     let is_watched = matches!(destination, Destination::Stdout) && io::stdout().is_terminal();
-    if is_watched && matches!(options.output, Some(Output::Arrow | Output::Parquet)) {
+    if is_watched && matches!(options.output, Some(Output::Arrow | Output::Parquet | Output::Xlsx)) {
         return Err(Failure::usage("that output is binary; write it to a file with -o, or into a pipe"));
     }
     let shows_table = is_watched && options.output.is_none();

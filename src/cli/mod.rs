@@ -14,6 +14,7 @@ mod parser;
 mod probe;
 mod progress;
 mod serve;
+mod template;
 mod terminal;
 
 use std::fmt;
@@ -81,6 +82,7 @@ pub fn command() -> Command {
         .arg(arguments::config_file())
         .subcommands([
             ingest::command(),
+            template::command(),
             serve::command(),
             key::command(),
             parser::command(),
@@ -99,6 +101,7 @@ pub fn main() -> ExitCode {
     let matches = command().get_matches_from(arguments::normalised(std::env::args_os()));
     let ran = match matches.subcommand() {
         Some(("ingest", matches)) => ingest::run(matches),
+        Some(("template", matches)) => template::run(matches),
         Some(("serve", matches)) => serve::run(matches),
         Some(("key", matches)) => key::run(matches),
         Some(("parser", matches)) => parser::run(matches),

@@ -89,6 +89,8 @@ pub struct Timeouts {
 pub struct JobRules {
     pub retention: Duration,
     pub max_keep_upload: Duration,
+    pub max_import_life: Duration,
+    pub max_import_reads: u64,
     pub lease: Duration,
     pub attempts: u64,
 }

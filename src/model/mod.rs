@@ -5,6 +5,7 @@
 
 pub mod catalog;
 pub mod column;
+pub mod edit;
 pub mod limits;
 pub(crate) mod matching;
 pub mod options;

@@ -45,6 +45,13 @@ pub struct Report {
     /// What it would do, if it was not given.
     #[serde(default)]
     pub suggestions: Vec<Suggestion>,
+    /// In an import: the edits that matched nothing.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    #[schema(value_type = Option<Vec<Object>>)]
+    pub unapplied_edits: Option<Vec<Value>>,
+    /// In a review: the bad rows would have refused the file, so its other rows have not been kept.
+    #[serde(skip)]
+    pub awaits_mending: bool,
     pub usage: Usage,
 }
 

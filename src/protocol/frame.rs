@@ -17,6 +17,8 @@ pub enum Tag {
     Json = 1,
     Rows = 2,
     Bytes = 3,
+    /// Rows for a review, laid out like the others, with every column as text.
+    Written = 4,
 }
 
 pub fn header(tag: Tag, length: usize) -> [u8; HEADER_BYTES] {
@@ -24,7 +26,7 @@ pub fn header(tag: Tag, length: usize) -> [u8; HEADER_BYTES] {
 }
 
 pub fn parse_header(header: [u8; HEADER_BYTES]) -> Option<(Tag, u64)> {
-    let tag = [Tag::Json, Tag::Rows, Tag::Bytes].into_iter().find(|tag| *tag as u8 == header[0])?;
+    let tag = [Tag::Json, Tag::Rows, Tag::Bytes, Tag::Written].into_iter().find(|tag| *tag as u8 == header[0])?;
     Some((tag, u64::from_le_bytes(header) >> 8))
 }
 

@@ -99,6 +99,8 @@ pub struct Summary {
     /// A preview stopped before the table's end.
     pub cut_short: bool,
     pub stated_rows: Option<u64>,
+    /// The indexes of the edits that matched nothing, in order.
+    pub unapplied_edits: Vec<usize>,
     /// The answer to [`Part::Survey`].
     pub survey: Option<Survey>,
 }

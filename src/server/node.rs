@@ -8,13 +8,15 @@ use tokio_util::task::TaskTracker;
 
 use super::access::Order;
 use super::capacity::{Pool, Shares, Slot, Slots};
+use super::jobs::StoredResult;
 use super::metrics::Metrics;
 use super::store::Store;
+use super::sync::blocking_and_trim;
 use crate::config::Config;
 use crate::gateway::intake::Upload;
-use crate::gateway::output::Sink;
+use crate::gateway::output::{Sink, SpillDir};
 use crate::gateway::pipeline::{self, Finished, Metered, Request};
-use crate::gateway::workers::{Cancel, Workers};
+use crate::gateway::workers::{Cancel, CancelOnDrop, Workers};
 use crate::model::options::Options;
 use crate::model::problem::{Problem, Result};
 
@@ -68,7 +70,7 @@ impl Node {
     }
 
     /// A slot for a request, which waits only in a bounded queue and for a bounded time.
-    pub async fn turn(&self, slots: &Arc<Slots>, project: &str) -> Result<Slot> {
+    async fn turn(&self, slots: &Arc<Slots>, project: &str) -> Result<Slot> {
         let turn = match slots.queue(project) {
             Ok(slot) => return Ok(slot),
             Err(turn) => turn,
@@ -78,6 +80,38 @@ impl Node {
             false => Problem::over_share("workers (--workers, --project-share)"),
             true => Problem::busy("had no worker free in time (--workers, --queue-timeout)"),
         })
+    }
+
+    /// Does blocking work for a request in one of `slots`. It is cancelled if the client leaves.
+    pub async fn work<T: Send + 'static>(
+        self: &Arc<Self>,
+        slots: &Arc<Slots>,
+        project: &str,
+        work: impl FnOnce(&Self, &Cancel) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let (node, slot, cancel) = (self.clone(), self.turn(slots, project).await?, Cancel::default());
+        let _if_the_client_leaves = CancelOnDrop(cancel.clone());
+        blocking_and_trim(move || {
+            let _slot = slot;
+            work(&node, &cancel)
+        })
+        .await
+    }
+
+    /// The same for encoding part of a stored result.
+    pub async fn encode<T: Send + 'static>(
+        self: &Arc<Self>,
+        result: (String, u64),
+        project: &str,
+        encode: impl FnOnce(&StoredResult, SpillDir<'_>, &Cancel) -> Result<T> + Send + 'static,
+    ) -> Result<T> {
+        let result = StoredResult::open(&self.store.blobs, result).await?;
+        let bulky = if result.is_bulky() { Some(self.turn(&self.bulky, project).await?) } else { None };
+        self.work(&self.encoding, project, move |node, cancel| {
+            let _slot = bulky;
+            encode(&result, SpillDir::temporary(&node.spool_dir), cancel)
+        })
+        .await
     }
 
     /// Blocks until the file has been read. `options` are the order's, parsed.
@@ -90,7 +124,7 @@ impl Node {
         sink: &mut dyn Sink,
     ) -> (Result<Vec<Finished>>, Metered) {
         let Node { config, workers, .. } = self;
-        let options = match order.with_schema(options, config) {
+        let options = match order.complete(options, config) {
             Ok(options) => options,
             Err(problem) => return (Err(problem), Metered::default()),
         };

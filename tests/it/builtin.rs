@@ -2,10 +2,12 @@
 
 use std::collections::BTreeSet;
 use std::fs;
-use std::path::Path;
+use std::path::{Path, PathBuf};
 use std::process::Command;
 
 use sha2::{Digest, Sha256};
+
+use crate::support::files_under;
 
 const ROOT: &str = env!("CARGO_MANIFEST_DIR");
 
@@ -50,6 +52,12 @@ fn the_host_links_no_reader_of_archives_workbooks_or_xml() {
         assert_eq!(users, ["object_store", "quick-xml"], "it is there for S3's answers alone");
         names.remove("quick-xml");
     }
+    // The one exception writes workbooks, so the host still opens no archive. Its own code cannot name `zip`, and does
+    // not call the one function with which that crate would read a file.
+    assert_eq!(Vec::from_iter(packages(&["--invert=zip", "--depth=1"])), ["rust_xlsxwriter", "zip"]);
+    let reads_a_theme = |file: &PathBuf| fs::read_to_string(file).unwrap().contains("use_custom_theme");
+    assert_eq!(files_under(&Path::new(ROOT).join("src")).into_iter().find(reads_a_theme), None);
+    names.remove("zip");
     let is_reader = |name: &&String| ["zip", "calamine", "cfb", "xml"].iter().any(|word| name.contains(word));
     assert_eq!(names.iter().find(is_reader), None, "uploads are decoded only inside wasm");
 }

@@ -5,10 +5,12 @@ mod csv;
 mod json;
 mod json_string;
 mod parquet;
+mod review;
 mod schema;
 mod sink;
 mod spill;
 mod stored;
+mod xlsx;
 
 use arrow_array::ArrayRef;
 
@@ -17,15 +19,19 @@ use self::csv::CsvRows;
 pub use self::csv::RejectsCsv;
 pub use self::json::JsonRows;
 use self::parquet::ParquetFile;
+pub use self::review::{Review, ReviewRow};
 use self::schema::InferredSchema;
 pub use self::sink::{OutputSink, Sink, TableHead};
 pub use self::spill::{Payload, SpillBuffer, SpillDir};
-pub use self::stored::{PageIndex, StorageSink, StoredPage};
+pub use self::stored::{PageIndex, StorageSink, StoredLines, StoredPage};
+pub use self::xlsx::BadRowsBook;
+use self::xlsx::XlsxRows;
 use super::verify::Batch;
-use crate::model::column::Column;
+use crate::model::column::{Column, Type};
 use crate::model::options::{Options, Output};
-use crate::model::problem::Result;
+use crate::model::problem::{Problem, Result};
 use crate::model::report::Report;
+use crate::model::schema::Schema;
 
 /// Some rows of a result, as one array for each column. A table of empty records has rows and no columns.
 pub struct Rows {
@@ -62,5 +68,20 @@ pub fn encoder(columns: &[Column], options: &Options, dir: SpillDir<'_>, max_byt
         Output::Arrow => Box::new(ArrowStream::new(columns, spill(report_bytes))?),
         Output::Schema => Box::new(InferredSchema { has_row_numbers: options.row_numbers, spill: spill(0) }),
         Output::Parquet => Box::new(ParquetFile::new(columns, spill(0))?),
+        Output::Xlsx => Box::new(XlsxRows::new(columns, spill(0))?),
     })
+}
+
+/// An empty file for a customer to fill in, as xlsx or CSV.
+pub fn template(schema: &Schema, output: Output, dir: SpillDir<'_>) -> Result<Payload> {
+    // The schema's own size bounds it.
+    let spill = SpillBuffer::new(dir, 0, u64::MAX);
+    match output {
+        Output::Xlsx => xlsx::template(schema, spill),
+        Output::Csv => {
+            let columns: Vec<_> = schema.fields.iter().map(|field| Column::new(&field.name, Type::Text)).collect();
+            Box::new(CsvRows::new(&columns, false, spill)?).finish(&Report::default())
+        }
+        _ => Err(Problem::bad_request("a template is xlsx or csv; choose one of those")),
+    }
 }

@@ -1,6 +1,6 @@
 //! Where a pipeline's rows and rejects end. Its caller chooses.
 
-use super::{Encoder, RejectsCsv, SpillDir, encoder};
+use super::{Encoder, RejectsCsv, Review, SpillDir, encoder};
 use crate::model::column::Column;
 use crate::model::options::Options;
 use crate::model::problem::Result;
@@ -13,6 +13,10 @@ pub trait Sink {
     fn reject(&mut self, reject: &Reject) -> Result;
     /// Forgets the tables and rejects so far, since the file is being read again.
     fn restart(&mut self) -> Result;
+    /// What takes the rows as they are written, where the options ask for a review.
+    fn review(&mut self) -> Option<&mut Review> {
+        None
+    }
 }
 
 pub struct TableHead<'a> {

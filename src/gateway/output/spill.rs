@@ -50,6 +50,11 @@ impl SpillBuffer {
         Self { head_room: self.head_room, folder: self.folder.clone(), max_bytes: self.max_bytes, ..Self::default() }
     }
 
+    /// Where its file is made.
+    pub fn folder(&self) -> &Path {
+        &self.folder
+    }
+
     pub fn bytes(&self) -> u64 {
         self.file_bytes + self.buffer.len() as u64
     }
@@ -74,7 +79,8 @@ impl SpillBuffer {
         Ok(())
     }
 
-    fn check(&self, more: usize) -> Result {
+    /// Whether so many more bytes would be within the limit.
+    pub fn check(&self, more: usize) -> Result {
         if self.bytes() + more as u64 > self.max_bytes {
             return Err(Problem::over(Limit::Result, "the result is too large in this output format"));
         }

@@ -4,15 +4,16 @@ use std::io::{self, Write};
 use std::ops::Range;
 use std::sync::{Arc, Mutex};
 
+use arrow_array::builder::StringBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::Int64Type;
-use arrow_array::{ArrayRef, Int64Array, StringArray};
+use arrow_array::{Array, ArrayRef, Int64Array, StringArray};
 use arrow_ipc::writer::StreamWriter;
 use arrow_schema::SchemaRef;
 use serde::{Deserialize, Serialize};
 
 use super::Rows;
-use super::{Encoder, Payload, Sink, SpillBuffer, SpillDir, TableHead, arrow};
+use super::{Encoder, Payload, Review, Sink, SpillBuffer, SpillDir, TableHead, arrow};
 use crate::gateway::sync::lock;
 use crate::model::column::{Column, Type};
 use crate::model::problem::Result;
@@ -103,6 +104,12 @@ impl StoredRows {
         Ok(Self { writer: Some((writer, schema)), index, rows: 0 })
     }
 
+    /// For a stream that has `spill` to itself.
+    fn into_stream(mut self, spill: &SharedSpill) -> Result<(Payload, PageIndex)> {
+        self.end_rows()?;
+        Ok((std::mem::take(&mut *lock(spill)).finish_headless()?, self.index))
+    }
+
     fn end_page(&mut self, least_bytes: u64) {
         let (before, summed) = (self.index.last(), self.writer.as_mut().map(|(writer, _)| writer.get_mut()));
         if let Some(summed) = summed.filter(|summed| summed.position() - before.bytes.end >= least_bytes) {
@@ -169,8 +176,7 @@ impl StoredRejects {
 
     pub fn finish(mut self) -> Result<(Payload, PageIndex)> {
         self.flush()?;
-        self.stored.end_rows()?;
-        Ok((std::mem::take(&mut *lock(&self.spill)).finish_headless()?, self.stored.index))
+        self.stored.into_stream(&self.spill)
     }
 
     fn flush(&mut self) -> Result {
@@ -194,10 +200,45 @@ impl StoredRejects {
     }
 }
 
+/// Lines of text, as a stream of one column.
+pub struct StoredLines {
+    spill: SharedSpill,
+    stored: StoredRows,
+    pending: StringBuilder,
+}
+
+impl StoredLines {
+    pub fn new(spill: SpillBuffer) -> Result<Self> {
+        let spill = Arc::new(Mutex::new(spill));
+        let stored = StoredRows::new(vec![Column::new("line", Type::Text)], &spill)?;
+        Ok(Self { spill, stored, pending: StringBuilder::new() })
+    }
+
+    pub fn push(&mut self, line: &str) -> Result {
+        self.pending.append_value(line);
+        if (self.pending.values_slice().len() as u64) < PAGE_BYTES { Ok(()) } else { self.flush() }
+    }
+
+    fn flush(&mut self) -> Result {
+        let lines = self.pending.finish();
+        if lines.is_empty() {
+            Ok(())
+        } else {
+            self.stored.write(&Rows { count: lines.len(), arrays: vec![Arc::new(lines)] })
+        }
+    }
+
+    pub fn finish(mut self) -> Result<(Payload, PageIndex)> {
+        self.flush()?;
+        self.stored.into_stream(&self.spill)
+    }
+}
+
 /// Encodes rows and rejects to be read back by pages, whatever `output` is.
 pub struct StorageSink {
     rows: SharedSpill,
     pub rejects: StoredRejects,
+    pub review: Option<Review>,
 }
 
 impl StorageSink {
@@ -205,7 +246,7 @@ impl StorageSink {
     pub fn new(dir: SpillDir<'_>, max_bytes: u64) -> Result<Self> {
         // Room for the stream's own head, however low the limit.
         let rejects = StoredRejects::new(SpillBuffer::new(dir, 0, max_bytes.saturating_add(4096)), false)?;
-        Ok(Self { rows: Arc::new(Mutex::new(SpillBuffer::new(dir, 0, max_bytes))), rejects })
+        Ok(Self { rows: Arc::new(Mutex::new(SpillBuffer::new(dir, 0, max_bytes))), rejects, review: None })
     }
 
     /// The rows of all tables. Each table's own payload has only its index into these.
@@ -227,6 +268,7 @@ impl Sink for StorageSink {
     }
 
     fn reject(&mut self, reject: &Reject) -> Result {
+        self.review.as_mut().map_or(Ok(()), |review| review.add_reject(reject))?;
         let rejects = &mut self.rejects;
         rejects.pending.push(reject.clone());
         rejects.pending_bytes += reject.held_bytes();
@@ -238,7 +280,11 @@ impl Sink for StorageSink {
 
     fn restart(&mut self) -> Result {
         let (rows, rejects) = (lock(&self.rows).emptied(), lock(&self.rejects.spill).emptied());
-        *self = Self { rows: Arc::new(Mutex::new(rows)), rejects: StoredRejects::new(rejects, false)? };
+        (self.rows, self.rejects) = (Arc::new(Mutex::new(rows)), StoredRejects::new(rejects, false)?);
         Ok(())
+    }
+
+    fn review(&mut self) -> Option<&mut Review> {
+        self.review.as_mut()
     }
 }

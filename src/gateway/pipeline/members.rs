@@ -200,6 +200,11 @@ fn check_options(options: &Options) -> Result {
             "a pattern in `member` gives one table; name one in `table`, or leave it out",
         ));
     }
+    if !options.edits.is_empty() || options.for_review {
+        return Err(Problem::bad_request(
+            "a pattern in `member` joins rows that have the same numbers, which cannot be edited or reviewed; name one member",
+        ));
+    }
     if options.schema.iter().flat_map(|schema| &schema.fields).any(|field| field.name == MEMBER_NAME) {
         let detail = format!("a pattern in `member` adds the column {MEMBER_NAME}; take that field out of the schema");
         return Err(Problem::bad_request(detail));

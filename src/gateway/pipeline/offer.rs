@@ -142,6 +142,7 @@ impl Ingestion<'_> {
                 }
             }
             Event::Table { format, position, columns } => {
+                self.sink.review().into_iter().for_each(|review| review.begin(&columns));
                 let head = Announced { format: format.name.clone(), position, columns, is_joined: false };
                 let room = self.budget.result().saturating_sub(received.result_bytes);
                 received.open = Some(OpenTable::new(head, room, options, self.sink)?);
@@ -151,6 +152,7 @@ impl Ingestion<'_> {
                 received.open.as_mut().expect(IN_ORDER).reject(reject);
             }
             Event::Rows(batch) => received.open.as_mut().expect(IN_ORDER).push(&batch, options)?,
+            Event::Written(batch) => self.sink.review().map_or(Ok(()), |review| review.add_rows(&batch))?,
             Event::TableEnd(summary) => {
                 let table = received.open.take().expect(IN_ORDER).end(*summary)?;
                 received.result_bytes += table.bytes();

@@ -47,6 +47,11 @@ impl RejectTally {
         self.first
     }
 
+    /// Whether there are no more bad rows than may be skipped.
+    pub fn are_allowed(&self, options: &Options) -> bool {
+        self.rows == 0 || (options.skip_bad_rows && options.max_bad_rows.is_none_or(|most| self.rows <= most))
+    }
+
     /// Refuses the file for its bad rows, or warns that they were skipped.
     pub fn judge(&self, read_as: &ReadAs, options: &Options) -> Result<Option<Warning>> {
         let Some(first) = self.first.first() else { return Ok(None) };
@@ -62,7 +67,7 @@ impl RejectTally {
         );
         let remedy = if !options.skip_bad_rows {
             "Mend the file, or set `on_bad_row` to skip"
-        } else if options.max_bad_rows.is_some_and(|most| self.rows > most) {
+        } else if !self.are_allowed(options) {
             "That is more than `max_bad_rows`: mend the file, or raise it"
         } else {
             let warning = Warning::new(WarningCode::BadRows, format_args!("skipped {cause}"));

@@ -25,6 +25,7 @@ impl Ingestion<'_> {
         tables: Vec<WholeTable>,
         findings: Findings,
     ) -> Result<Vec<Finished>> {
+        self.sink.review().into_iter().for_each(|review| review.is_whole = !tables.is_empty());
         let position = tables.first().and_then(WholeTable::position).filter(|_| tables.len() == 1);
         let reports = self.check_choices(&findings).and_then(|()| self.report(upload, parser, tables, &findings));
         reports.map_err(|mut problem| {

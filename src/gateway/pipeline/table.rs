@@ -7,6 +7,7 @@ use crate::gateway::output::{Encoder, Sink, TableHead};
 use crate::gateway::verify::Batch;
 use crate::jail::os;
 use crate::model::column::Column;
+use crate::model::edit;
 use crate::model::limits::Limit;
 use crate::model::matching::Matching;
 use crate::model::options::Options;
@@ -186,15 +187,20 @@ impl WholeTable {
             problem.matching = summary.matching.clone().filter(|_| problem.code() == Code::SchemaMismatch);
             problem
         };
-        report.warnings.extend(table.rejects.judge(&report.read_as, options).map_err(with_matching)?);
-        if !summary.cut_short {
-            check_min_rows(table.rows, options).map_err(with_matching)?;
+        // A preview stops before the rows that other edits may be for.
+        let unapplied = if summary.cut_short { &[][..] } else { &summary.unapplied_edits };
+        if options.for_review {
+            report.unapplied_edits = Some(unapplied.iter().map(|index| options.edits[*index].to_json()).collect());
+            report.awaits_mending = !table.rejects.are_allowed(options);
+        } else {
+            edit::check_applied(&options.edits, unapplied)?;
         }
-        if let Some(warning) = report.warnings.iter().find(|warning| options.fails_on(warning.code)) {
-            let detail = format!("{}. `fail_on` makes this {} warning a refusal", warning.message, warning.code);
-            let mut problem = Problem::new(Code::Malformed, detail).at(warning.row, warning.column.clone());
-            problem.member.clone_from(&warning.member);
-            return Err(problem.remedies(warning.remedies.clone()));
+        if !report.awaits_mending {
+            report.warnings.extend(table.rejects.judge(&report.read_as, options).map_err(with_matching)?);
+            if !summary.cut_short {
+                check_min_rows(table.rows, options).map_err(with_matching)?;
+            }
+            check_warnings(&report, options)?;
         }
         report.read_as.extend(summary.read_as);
         report.matching = summary.matching;
@@ -211,6 +217,14 @@ impl WholeTable {
         }
         Ok(Finished { payload: table.encoder.finish(&report)?, report })
     }
+}
+
+fn check_warnings(report: &Report, options: &Options) -> Result {
+    let Some(warning) = report.warnings.iter().find(|warning| options.fails_on(warning.code)) else { return Ok(()) };
+    let detail = format!("{}. `fail_on` makes this {} warning a refusal", warning.message, warning.code);
+    let mut problem = Problem::new(Code::Malformed, detail).at(warning.row, warning.column.clone());
+    problem.member.clone_from(&warning.member);
+    Err(problem.remedies(warning.remedies.clone()))
 }
 
 /// `rows` are the good ones.

@@ -13,6 +13,7 @@ use crate::protocol::{self, HEADER_BYTES, Message, Tag};
 pub enum Frame {
     Message(Message),
     Rows(Buffer),
+    Written(Buffer),
     Bytes(Buffer),
 }
 
@@ -62,6 +63,7 @@ impl<R: Read> Frames<R> {
                 Frame::Message(serde_json::from_slice(&payload).map_err(|_| violation("a message is malformed"))?)
             }
             Tag::Rows => Frame::Rows(payload),
+            Tag::Written => Frame::Written(payload),
             Tag::Bytes => Frame::Bytes(payload),
         }))
     }

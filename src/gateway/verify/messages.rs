@@ -129,10 +129,14 @@ pub fn summary(sent: Summary, width: usize, task: &ParseTask) -> Result<Summary>
         is_cover,
         cut_short,
         stated_rows,
+        unapplied_edits,
         survey: sent_survey,
     } = sent;
     if cut_short && task.options.preview.is_none() {
         return Err(violation("it stopped early, and no preview was asked for"));
+    }
+    if !unapplied_edits.is_sorted_by(|a, b| a < b) || unapplied_edits.last() >= Some(&task.options.edits.len()) {
+        return Err(violation("it names edits that it was not given"));
     }
     let read_as = guesses(read_as, |name| MARKS.contains(&name) || LAYOUT.contains(&name));
     let columns: Option<Vec<_>> =
@@ -151,6 +155,7 @@ pub fn summary(sent: Summary, width: usize, task: &ParseTask) -> Result<Summary>
             is_cover,
             cut_short,
             stated_rows,
+            unapplied_edits,
             survey: survey(sent_survey, width, task)?,
         }),
         _ => Err(violation("a table's summary is not valid")),

@@ -31,6 +31,8 @@ pub enum Event<'a> {
     Reject(Reject),
     /// It has at least one row.
     Rows(Batch),
+    /// For a review: rows good and bad, in order, with every column as text.
+    Written(Batch),
     TableEnd(Box<Summary>),
     /// The tables so far are void, and come again. It happens at most once.
     Discard,
@@ -127,6 +129,7 @@ impl Reply<'_> {
                 accept(Event::Table { format, position, columns })
             }
             (Frame::Rows(frame), InTable(table)) => table.rows(frame, outlet),
+            (Frame::Written(frame), InTable(table)) if options.for_review => table.written(frame, outlet),
             (Frame::Message(Message::Rejects(rejects)), InTable(table)) => table.rejects(rejects, outlet),
             (Frame::Message(Message::RejectsFollow(count)), InTable(table)) => table.announce_rejects(count),
             (Frame::Message(Message::TableEnd(summary)), InTable(table)) => {

@@ -9,7 +9,7 @@ use arrow_buffer::Buffer;
 
 use super::enforce::{Enforcer, Fault};
 use super::{Batch, Event, batch, messages, violation};
-use crate::model::column::Column;
+use crate::model::column::{Column, Type};
 use crate::model::limits::Limit;
 use crate::model::problem::{Problem, Result};
 use crate::model::reject::Reject;
@@ -33,6 +33,8 @@ pub struct TableCheck<'a> {
     last_rejected: u32,
     /// Good and bad.
     rows: u64,
+    /// The number of the last row that has come as it is written.
+    last_written: u32,
 }
 
 struct WaitingFrame {
@@ -45,7 +47,7 @@ struct WaitingFrame {
 
 impl<'a> TableCheck<'a> {
     pub fn new(columns: Vec<Column>, task: &'a ParseTask) -> Self {
-        Self { task, columns, awaited: 0, waiting: None, last_passed: 0, last_rejected: 0, rows: 0 }
+        Self { task, columns, awaited: 0, waiting: None, last_passed: 0, last_rejected: 0, rows: 0, last_written: 0 }
     }
 
     pub fn announce_rejects(&mut self, count: u64) -> Result {
@@ -59,16 +61,21 @@ impl<'a> TableCheck<'a> {
             self.check_none_awaited()?;
         }
         let batch = batch::decode(frame, &self.columns, &self.task.budget.limits)?;
-        let numbers = batch.numbers();
-        if numbers[0] <= self.last_passed || !numbers.is_sorted_by(|a, b| a < b) {
-            return Err(violation("row numbers do not rise"));
-        }
-        if numbers[0] <= self.last_rejected {
+        check_rising(batch.numbers(), self.last_passed)?;
+        if batch.numbers()[0] <= self.last_rejected {
             return Err(violation("a row came after its place"));
         }
         let faults = outlet.enforcer.as_mut().map_or(Ok(Vec::new()), |enforcer| enforcer.faults(&batch))?;
         self.waiting = Some(WaitingFrame { batch, faults: faults.into_iter().peekable(), bad_rows: Vec::new() });
         self.pass_frame_if_due(outlet)
+    }
+
+    pub fn written(&mut self, frame: Buffer, outlet: &mut Outlet<'_, '_>) -> Result {
+        let as_text = vec![Column::new("", Type::Text); self.columns.len()];
+        let batch = batch::decode(frame, &as_text, &self.task.budget.limits)?;
+        check_rising(batch.numbers(), self.last_written)?;
+        self.last_written = batch.last_number();
+        (outlet.accept)(Event::Written(batch))
     }
 
     pub fn rejects(&mut self, rejects: Vec<Reject>, outlet: &mut Outlet<'_, '_>) -> Result {
@@ -145,5 +152,13 @@ impl<'a> TableCheck<'a> {
             return Err(Problem::over(Limit::Rows, "the table has too many rows"));
         }
         Ok(())
+    }
+}
+
+fn check_rising(numbers: &[u32], last: u32) -> Result {
+    if numbers[0] > last && numbers.is_sorted_by(|a, b| a < b) {
+        Ok(())
+    } else {
+        Err(violation("row numbers do not rise"))
     }
 }

@@ -31,10 +31,12 @@ pub enum Arity {
     List,
 }
 
-/// Who may set an option when a ticket is used. A ticket's issuer may set any, and what it sets is fixed.
+/// Who may set an option when a ticket or an import is used. Its issuer may set any, and what it sets is fixed.
 #[derive(Clone, Copy, PartialEq)]
 pub enum SetBy {
-    /// It only says how the bearer's own file is to be read.
+    /// It finds the table, its header, dialect, numbers and dates, so an import's token may set it, as a ticket's bearer may.
+    AnyBearer,
+    /// It only says how the bearer's own file is to be read. In an import it is the issuer's.
     Bearer,
     /// It would change what the application gets without its asking, or what the server risks.
     Issuer,
@@ -67,65 +69,65 @@ const fn spec(
 
 use Accepts::{Count, CountOrAuto, Text, Warnings, Words};
 use Arity::{List, One, Switch};
-use SetBy::{Bearer, Issuer, SchemaOwner};
+use SetBy::{AnyBearer, Bearer, Issuer, SchemaOwner};
 
 #[rustfmt::skip]
 pub const OPTIONS: &[Spec] = &[
-    spec("output", One, Issuer, "json, ndjson, csv, arrow, parquet or schema", "The form of the result",
-        Words(&["json", "ndjson", "csv", "arrow", "parquet", "schema"]), |o, v| put(&mut o.output, word(v).map(Some))),
+    spec("output", One, Issuer, "json, ndjson, csv, arrow, parquet, xlsx or schema", "The form of the result",
+        Words(&["json", "ndjson", "csv", "arrow", "parquet", "xlsx", "schema"]), |o, v| put(&mut o.output, word(v).map(Some))),
     spec("filename", One, Bearer, "a file name", "The name that the file claims; checked against its content, never used as a path",
         Text, |o, v| put(&mut o.filename, named(v).map(Some))),
     spec("format", One, Bearer, "auto or a format's name", "The only format to accept",
         Text, |o, v| put(&mut o.format, auto(v, named))),
-    spec("table", One, Bearer, "a name, a position from 1, or * for all", "The sheet, JSON key or HTML table to read; by default the first visible one with data",
+    spec("table", One, AnyBearer, "a name, a position from 1, or * for all", "The sheet, JSON key or HTML table to read; by default the first visible one with data",
         Text, |o, v| put(&mut o.table, Some(Some(v.into())))),
-    spec("member", List, Bearer, "a name, a position from 1, or a pattern", "The archive member to read, outermost first; by default the first with data. *.csv joins all that match",
+    spec("member", List, AnyBearer, "a name, a position from 1, or a pattern", "The archive member to read, outermost first; by default the first with data. *.csv joins all that match",
         Text, |o, v| named(v).map(|name| o.member.push(name))),
-    spec("range", One, Bearer, "cells such as B3:F40 or B3:, or a name from the report's regions", "The part of a sheet or of delimited text to read",
+    spec("range", One, AnyBearer, "cells such as B3:F40 or B3:, or a name from the report's regions", "The part of a sheet or of delimited text to read",
         Text, |o, v| put(&mut o.range, named(v).map(Some))),
-    spec("header", Switch, Bearer, "auto, true or false", "Whether the first row holds the column names",
+    spec("header", Switch, AnyBearer, "auto, true or false", "Whether the first row holds the column names",
         Words(&["auto", "true", "false"]), |o, v| put(&mut o.header, auto(v, parsed))),
-    spec("header_rows", One, Bearer, "auto or a number up to 100", "How many rows the header has; their names are joined",
+    spec("header_rows", One, AnyBearer, "auto or a number up to 100", "How many rows the header has; their names are joined",
         CountOrAuto, |o, v| put(&mut o.header_rows, auto(v, parsed))),
-    spec("skip_rows", One, Bearer, "auto or a number", "Rows to pass over at the top, blank ones included; a number turns title detection off",
+    spec("skip_rows", One, AnyBearer, "auto or a number", "Rows to pass over at the top, blank ones included; a number turns title detection off",
         CountOrAuto, |o, v| put(&mut o.skip_rows, auto(v, parsed))),
-    spec("skip_footer", One, Bearer, "0 or a number", "Rows to pass over at the bottom, blank ones included",
+    spec("skip_footer", One, AnyBearer, "0 or a number", "Rows to pass over at the bottom, blank ones included",
         Count, |o, v| put(&mut o.skip_footer, parsed(v))),
-    spec("hidden", One, Bearer, "auto, keep or skip", "Whether to read hidden rows and columns; auto keeps them, and warns of rows that a filter hides",
+    spec("hidden", One, AnyBearer, "auto, keep or skip", "Whether to read hidden rows and columns; auto keeps them, and warns of rows that a filter hides",
         Words(&["auto", "keep", "skip"]), |o, v| put(&mut o.hidden, auto(v, word))),
     spec("blank_rows", One, Issuer, "auto, keep or skip", "In a table of one column, whether a blank row is a null; auto skips it, with a warning",
         Words(&["auto", "keep", "skip"]), |o, v| put(&mut o.blank_rows, auto(v, word))),
-    spec("encoding", One, Bearer, "auto or a label such as utf-8, utf-16le or windows-1252", "The text encoding",
+    spec("encoding", One, AnyBearer, "auto or a label such as utf-8, utf-16le or windows-1252", "The text encoding",
         Text, |o, v| put(&mut o.dialect.encoding, auto(v, named))),
-    spec("delimiter", One, Bearer, "auto, up to 8 characters, tab, space, none or fixed", "What stands between fields; fixed cuts them by position",
+    spec("delimiter", One, AnyBearer, "auto, up to 8 characters, tab, space, none or fixed", "What stands between fields; fixed cuts them by position",
         Text, |o, v| put(&mut o.dialect.delimiter, auto(v, delimiter))),
-    spec("widths", One, Bearer, "auto, or numbers such as 10,8,3", "The width of each field in characters, for fields that are cut by position",
+    spec("widths", One, AnyBearer, "auto, or numbers such as 10,8,3", "The width of each field in characters, for fields that are cut by position",
         Text, |o, v| put(&mut o.dialect.widths, auto(v, widths))),
-    spec("quote", One, Bearer, "auto, one ASCII character or none", "The character that quotes a field",
+    spec("quote", One, AnyBearer, "auto, one ASCII character or none", "The character that quotes a field",
         Text, |o, v| put(&mut o.dialect.quote, auto(v, character))),
-    spec("escape", One, Bearer, "auto, one ASCII character or none", "The character that escapes a quote, besides doubling it",
+    spec("escape", One, AnyBearer, "auto, one ASCII character or none", "The character that escapes a quote, besides doubling it",
         Text, |o, v| put(&mut o.dialect.escape, auto(v, character))),
-    spec("comment", One, Bearer, "auto, one ASCII character or none", "The character that starts a line to pass over, anywhere in the file",
+    spec("comment", One, AnyBearer, "auto, one ASCII character or none", "The character that starts a line to pass over, anywhere in the file",
         Text, |o, v| put(&mut o.dialect.comment, auto(v, character))),
-    spec("skip_space", Switch, Bearer, "auto, true or false", "Whether spaces after a delimiter are dropped",
+    spec("skip_space", Switch, AnyBearer, "auto, true or false", "Whether spaces after a delimiter are dropped",
         Words(&["auto", "true", "false"]), |o, v| put(&mut o.dialect.skip_space, auto(v, parsed))),
-    spec("decimal", One, Bearer, "auto, . or ,", "The decimal mark",
+    spec("decimal", One, AnyBearer, "auto, . or ,", "The decimal mark",
         Words(&["auto", ".", ",", "dot", "comma"]), |o, v| put(&mut o.marks.decimal, auto(v, word))),
-    spec("thousands", One, Bearer, "auto, . or , or ' or space, or none", "The thousands mark",
+    spec("thousands", One, AnyBearer, "auto, . or , or ' or space, or none", "The thousands mark",
         Words(&["auto", "none", ".", ",", "'", " ", "dot", "comma", "apostrophe", "space", "’", "\u{a0}", "\u{202f}"]), |o, v| put(&mut o.marks.thousands, auto(v, word))),
-    spec("date_order", One, Bearer, "auto, dmy, mdy or ymd", "The order of day, month and year in dates such as 03/04/2024",
+    spec("date_order", One, AnyBearer, "auto, dmy, mdy or ymd", "The order of day, month and year in dates such as 03/04/2024",
         Words(&["auto", "dmy", "mdy", "ymd"]), |o, v| put(&mut o.marks.date_order, auto(v, word))),
     spec("nulls", List, Bearer, "any text, up to 100 times", "A further spelling of null, in every column",
         Text, |o, v| (o.nulls.len() < 100).then(|| o.nulls.push(v.into()))),
     spec("types", One, Bearer, "auto or text", "Whether to type the columns, or return every value as written",
         Words(&["auto", "text"]), |o, v| put(&mut o.as_text, either(v, "auto", "text"))),
-    spec("tidy", List, Bearer, "none, all, or steps between commas: table, header, footer, merged, empty, text, strings, nulls, amounts, dates, bools", "Read the table as its author meant it: without totals, and with amounts, dates and yes or no typed",
+    spec("tidy", List, AnyBearer, "none, all, or steps between commas: table, header, footer, merged, empty, text, strings, nulls, amounts, dates, bools", "Read the table as its author meant it: without totals, and with amounts, dates and yes or no typed",
         Text, tidy),
     spec("cast", List, Issuer, "Column:type, with text, bool, int, float, decimal, date, time, timestamp or timestamptz", "One column's type, with no schema; a cell that does not fit is a reject",
         Text, |o, v| v.rsplit_once(':').and_then(|(name, kind)| Some((name.into(), word(kind)?))).map(|cast| o.cast.push(cast))),
     spec("schema", One, SchemaOwner, "a name from the config, the JSON itself, or on the command line a file", "A Frictionless Table Schema that the result must have",
         Text, |o, v| put(&mut o.schema_source, named(v).map(Some))),
-    spec("map", List, Bearer, "Header:field", "Matches one of the file's headers to a field of the schema",
+    spec("map", List, AnyBearer, "Header:field", "Matches one of the file's headers to a field of the schema",
         Text, |o, v| v.rsplit_once(':').map(|(header, field)| o.map.push((header.into(), field.into())))),
     spec("columns", List, SchemaOwner, "a column's name", "A column to return; by default all are",
         Text, |o, v| named(v).map(|name| o.columns.push(name))),

@@ -11,6 +11,7 @@ use utoipa::ToSchema;
 
 pub use self::list::{Accepts, Arity, OPTIONS, SetBy, Spec};
 use super::column::ROW_NUMBER;
+use super::edit::Edit;
 use super::limits::Limits;
 use super::problem::{Code, Problem, Result};
 use super::schema::Schema;
@@ -62,6 +63,11 @@ pub struct Options {
     pub keep_formulas: bool,
     pub row_numbers: bool,
     pub big_ints_as_strings: bool,
+    /// They come beside the options, and each front end calls [`Options::set_edits`].
+    pub edits: Vec<Edit>,
+    /// A person is to look the rows over. They are also sent as written, and neither a bad row nor an edit that matches
+    /// nothing refuses the file. No caller can set it.
+    pub for_review: bool,
 }
 
 /// How delimited text is written. These go to the parser as they are.
@@ -113,10 +119,12 @@ pub enum Output {
     Arrow,
     Parquet,
     Schema,
+    Xlsx,
 }
 
 impl Output {
-    pub const ALL: [Self; 6] = [Self::Json, Self::Ndjson, Self::Csv, Self::Arrow, Self::Parquet, Self::Schema];
+    pub const ALL: [Self; 7] =
+        [Self::Json, Self::Ndjson, Self::Csv, Self::Arrow, Self::Parquet, Self::Schema, Self::Xlsx];
 
     pub fn media_type(self) -> &'static str {
         match self {
@@ -126,6 +134,7 @@ impl Output {
             Self::Arrow => "application/vnd.apache.arrow.stream",
             Self::Parquet => "application/vnd.apache.parquet",
             Self::Schema => "application/vnd.tableschema+json",
+            Self::Xlsx => "application/vnd.openxmlformats-officedocument.spreadsheetml.sheet",
         }
     }
 
@@ -138,6 +147,7 @@ impl Output {
             Self::Arrow => &["arrow", "arrows"],
             Self::Parquet => &["parquet"],
             Self::Schema => &["schema.json"],
+            Self::Xlsx => &["xlsx"],
         }
     }
 }
@@ -173,6 +183,9 @@ impl Options {
 
     /// For one more option, after [`Options::from_pairs`] has checked the others together.
     pub fn set(&mut self, name: &str, value: &str) -> Result<&'static Spec> {
+        if name == "edits" {
+            return Err(Problem::bad_request("`edits` are no option here; send them as a part of a multipart body"));
+        }
         let Some(spec) = Spec::named(name) else {
             let known: Vec<_> = OPTIONS.iter().map(|spec| spec.name).collect();
             return Err(Problem::bad_request(format_args!(
@@ -220,6 +233,14 @@ impl Options {
     pub fn set_schema(&mut self, schema: Option<Schema>, limits: &Limits) -> Result {
         self.check_against(schema.as_ref(), limits).map_err(Problem::bad_request)?;
         self.schema = schema.map(|schema| schema.with_options(self));
+        Ok(())
+    }
+
+    pub fn set_edits(&mut self, json: &[u8], limits: &Limits) -> Result {
+        self.edits = super::edit::parse(json, limits)?;
+        if self.wants_all_tables() && !self.edits.is_empty() {
+            return Err(Problem::bad_request("`edits` are for one table; name it in `table`"));
+        }
         Ok(())
     }
 

@@ -20,6 +20,11 @@ pub enum Cause {
         detail: String,
     },
     OverLimit(Overrun),
+    /// The form that was asked for cannot hold the table, and no setting changes that. `detail` has the remedy.
+    TooLargeForItsForm {
+        limit: Limit,
+        detail: String,
+    },
     Module(ModuleFault),
     /// A worker sent what a sound worker never sends, whatever the file or the module.
     ProtocolViolation(&'static str),
@@ -77,7 +82,7 @@ impl Cause {
         match self {
             Self::Plain { code, .. } => *code,
             Self::OverLimit(Overrun { limit: Limit::Upload, .. }) => Code::UploadTooLarge,
-            Self::OverLimit(_) => Code::LimitExceeded,
+            Self::OverLimit(_) | Self::TooLargeForItsForm { .. } => Code::LimitExceeded,
             Self::Module(_) | Self::ProtocolViolation(_) | Self::WorkerDied(_) => Code::ParserFailed,
             Self::OverShare(_) | Self::BearerIsBusy => Code::Busy,
             Self::NoProcess | Self::TempFolder(_) | Self::StoreAway { .. } => Code::Busy,
@@ -99,7 +104,7 @@ impl Cause {
 impl fmt::Display for Cause {
     fn fmt(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
         match self {
-            Self::Plain { detail, .. } => f.write_str(detail),
+            Self::Plain { detail, .. } | Self::TooLargeForItsForm { detail, .. } => f.write_str(detail),
             Self::OverLimit(overrun) => overrun.fmt(f),
             Self::Module(fault) => write!(f, "the parser {fault}"),
             Self::ProtocolViolation(what) => {

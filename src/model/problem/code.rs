@@ -39,7 +39,7 @@ impl Code {
             Self::NotFound => (404, "Not found"),
             Self::MethodNotAllowed => (405, "This route takes another method"),
             Self::UploadTimeout => (408, "The upload took too long"),
-            Self::Conflict => (409, "The request conflicts with the job's state"),
+            Self::Conflict => (409, "The request conflicts with the state of the job or import"),
             Self::UploadTooLarge => (413, "The upload is too large"),
             Self::UnsupportedFormat => (415, "This kind of file is not read"),
             Self::FormatMismatch => (415, "The file is not what it claims to be"),

@@ -136,7 +136,7 @@ impl Problem {
 
     pub fn limit(&self) -> Option<Limit> {
         match &self.cause {
-            Cause::OverLimit(overrun) => Some(overrun.limit),
+            Cause::OverLimit(Overrun { limit, .. }) | Cause::TooLargeForItsForm { limit, .. } => Some(*limit),
             _ => None,
         }
     }

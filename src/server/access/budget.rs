@@ -25,9 +25,9 @@ impl Action {
     pub fn help(self) -> &'static str {
         match self {
             Self::Ingest => "Send files",
-            Self::Read => "List the project's jobs, and read their rows",
-            Self::Delete => "Delete the project's jobs",
-            Self::Ticket => "Ask for upload tickets",
+            Self::Read => "List the project's jobs and imports, and read their rows",
+            Self::Delete => "Delete the project's jobs and imports",
+            Self::Ticket => "Ask for upload tickets and imports",
             Self::Metrics => "Read /metrics",
         }
     }

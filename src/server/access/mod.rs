@@ -1,13 +1,15 @@
 //! Who is asking, and what they may do.
 
 mod budget;
-mod order;
+mod draft;
+pub mod order;
 mod secret;
 mod ticket;
 
 use std::fmt;
 
 pub use self::budget::{Action, KeyBudget};
+pub use self::draft::Draft;
 pub use self::order::{KEEP_UPLOAD, Order, Pairs};
 pub use self::secret::{Secret, SecretKind, random_hex};
 pub use self::ticket::Terms;
@@ -36,6 +38,7 @@ pub enum CredentialKind {
     Key,
     Ticket { job: String, terms: Terms },
     Token { job: String, reads_rows: bool },
+    Import { id: String },
 }
 
 /// What a route asks of its caller.
@@ -51,6 +54,8 @@ pub enum Need {
     ReadJob,
     /// The same, but a ticket's job has a token that reads rows only if the ticket said so.
     ReadRows,
+    /// The import's own token, or a key with this action if there is one.
+    Import(Option<Action>),
 }
 
 impl fmt::Display for Need {
@@ -67,6 +72,8 @@ impl fmt::Display for Need {
             Self::ReadRows => {
                 f.write_str("a key with `read`, or the job's token (after a ticket, only with `read_rows`)")
             }
+            Self::Import(None) => f.write_str("the import's token"),
+            Self::Import(Some(action)) => write!(f, "a key with `{action}`, or the import's token"),
         }
     }
 }
@@ -88,8 +95,8 @@ impl Caller {
         Self { credential: LOCAL_PROJECT.into(), project: LOCAL_PROJECT.into(), budget, ..Self::nobody() }
     }
 
-    /// `job` is the one in the request's path.
-    pub fn check(&self, need: Need, job: Option<&str>) -> Result {
+    /// `id` is that of the job or import in the request's path.
+    pub fn check(&self, need: Need, id: Option<&str>) -> Result {
         match (&self.kind, need) {
             (_, Need::Nothing | Need::AnyCredential) | (CredentialKind::Ticket { .. }, Need::Submit) => Ok(()),
             (CredentialKind::Key, Need::Key(actions)) => {
@@ -97,10 +104,19 @@ impl Caller {
             }
             (CredentialKind::Key, Need::Submit) => self.check_action(Action::Ingest),
             (CredentialKind::Key, Need::ReadJob | Need::ReadRows) => self.check_action(Action::Read),
+            (CredentialKind::Key, Need::Import(Some(action))) => self.check_action(action),
+            (CredentialKind::Key, Need::Import(None)) => {
+                Err(Problem::forbidden("only an import's own token changes or confirms it; use that"))
+            }
+            (CredentialKind::Import { id: own }, Need::Import(_)) if id != Some(own) => Err(no_such_import()),
+            (CredentialKind::Import { .. }, Need::Import(_)) => Ok(()),
+            (CredentialKind::Import { .. }, _) => {
+                Err(Problem::forbidden("an import's token only works on that one import; use a key for this"))
+            }
             (CredentialKind::Ticket { .. }, _) => {
                 Err(Problem::forbidden("a ticket is good only for one POST to /v1/jobs; use a key for this"))
             }
-            (CredentialKind::Token { job: own, .. }, Need::ReadJob | Need::ReadRows) if job != Some(own) => {
+            (CredentialKind::Token { job: own, .. }, Need::ReadJob | Need::ReadRows) if id != Some(own) => {
                 Err(no_such_job())
             }
             (CredentialKind::Token { reads_rows: false, .. }, Need::ReadRows) => {
@@ -140,6 +156,11 @@ impl Caller {
 /// The one answer for a job that never was, has gone, or is someone else's.
 pub fn no_such_job() -> Problem {
     Problem::new(Code::NotFound, "there is no such job; it may have been deleted, or have expired")
+}
+
+/// The same for an import.
+pub fn no_such_import() -> Problem {
+    Problem::new(Code::NotFound, "there is no such import; it may have been deleted, or have expired")
 }
 
 /// The one answer for every credential that does not work.

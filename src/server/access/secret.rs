@@ -1,4 +1,4 @@
-//! Keys, tickets and job tokens: `PREFIX_ID_RANDOM`. The store keeps the first two parts, and a hash of the whole.
+//! Keys, tickets, and the tokens of jobs and imports: `PREFIX_ID_RANDOM`. The store keeps the first two parts, and a hash of the whole.
 
 use sha2::{Digest, Sha256};
 
@@ -13,6 +13,7 @@ pub enum SecretKind {
     Key,
     Ticket,
     Token,
+    Import,
 }
 
 impl SecretKind {
@@ -21,6 +22,7 @@ impl SecretKind {
             Self::Key => "rgk",
             Self::Ticket => "rgt",
             Self::Token => "rgj",
+            Self::Import => "rgi",
         }
     }
 }
@@ -39,7 +41,7 @@ impl Secret {
 
     pub fn parse(text: &str) -> Option<Self> {
         let [prefix, id, random] = text.split('_').collect::<Vec<_>>()[..] else { return None };
-        let kind = [SecretKind::Key, SecretKind::Ticket, SecretKind::Token]
+        let kind = [SecretKind::Key, SecretKind::Ticket, SecretKind::Token, SecretKind::Import]
             .into_iter()
             .find(|kind| kind.prefix() == prefix)?;
         let is_hex = |part: &str, bytes| part.len() == 2 * bytes && part.bytes().all(|byte| byte.is_ascii_hexdigit());

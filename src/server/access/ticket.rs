@@ -1,10 +1,8 @@
 //! What a ticket fixes, and what it leaves to its bearer.
 
-use std::collections::HashSet;
-
 use serde::{Deserialize, Serialize};
 
-use super::{KEEP_UPLOAD, Order};
+use super::{KEEP_UPLOAD, Order, Pairs};
 use crate::model::options::{SetBy, Spec};
 use crate::model::problem::{Problem, Result};
 use crate::value::text::quoted;
@@ -43,24 +41,14 @@ impl Terms {
         }
     }
 
-    /// The ticket's options with the bearer's. Repeating a fixed option is not overriding it.
-    pub fn options_with(&self, given: Vec<(String, String)>) -> Result<Vec<(String, String)>> {
-        let fixed = &self.order.options;
-        // Both lists can be thousands long.
-        let (pairs, names): (HashSet<_>, HashSet<_>) = fixed.iter().map(|pair| (pair, pair.0.as_str())).unzip();
-        let mut all = fixed.clone();
-        for pair in given.into_iter().filter(|pair| !pairs.contains(pair)) {
-            let name = pair.0.as_str();
-            if names.contains(name) || !self.is_left_to_bearer(name) {
-                return Err(overridden(name));
-            }
-            all.push(pair);
-        }
-        Ok(all)
+    /// The ticket's options with the bearer's.
+    pub fn options_with(&self, given: Pairs) -> Result<Pairs> {
+        self.order.options_with(given, |name| self.is_left_to_bearer(name)).map_err(|name| overridden(&name))
     }
 
-    pub fn check_schema_part(&self) -> Result {
-        if self.is_left_to_bearer("schema") { Ok(()) } else { Err(overridden("schema")) }
+    /// For the `schema` or `edits` part of a multipart body.
+    pub fn check_part(&self, name: &str) -> Result {
+        if self.is_left_to_bearer(name) { Ok(()) } else { Err(overridden(name)) }
     }
 
     fn is_left_to_bearer(&self, option: &str) -> bool {
@@ -70,11 +58,11 @@ impl Terms {
             return false;
         }
         match Spec::named(option).map(|spec| spec.set_by) {
-            Some(SetBy::Bearer) => true,
+            Some(SetBy::AnyBearer | SetBy::Bearer) => true,
             Some(SetBy::SchemaOwner) => self.order.schema.is_none(),
             Some(SetBy::Issuer) => false,
             // What else is not in the table is a parser's own option, or is refused as unknown.
-            None => option != KEEP_UPLOAD,
+            None => ![KEEP_UPLOAD, "edits"].contains(&option),
         }
     }
 }

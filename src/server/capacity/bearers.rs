@@ -1,4 +1,4 @@
-//! How many requests one ticket or job token may have open. Their bearers are strangers to the project that they use.
+//! How many requests one ticket or token may have open. Their bearers are strangers to the project that they use.
 
 use std::collections::HashMap;
 use std::sync::{Arc, Mutex, Weak};
@@ -12,6 +12,8 @@ use crate::server::access::{Caller, CredentialKind};
 const PER_TICKET: usize = 2;
 /// Enough to fetch pages of rows side by side.
 const PER_TOKEN: usize = 32;
+/// As many as two browsers would open. Its uploads count too, so it is not many.
+const PER_IMPORT: usize = 12;
 
 #[derive(Default)]
 pub struct Bearers(Mutex<HashMap<String, Weak<Semaphore>>>);
@@ -23,6 +25,7 @@ impl Bearers {
             CredentialKind::Key => return None,
             CredentialKind::Ticket { .. } => PER_TICKET,
             CredentialKind::Token { .. } => PER_TOKEN,
+            CredentialKind::Import { .. } => PER_IMPORT,
         };
         let mut all = lock(&self.0);
         all.retain(|_, allowance| allowance.strong_count() > 0);

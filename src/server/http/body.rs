@@ -13,13 +13,15 @@ use crate::config::Timeouts;
 use crate::gateway::intake::{Spool, Upload};
 use crate::model::limits::{Budget, Limits};
 use crate::model::problem::{Code, Problem, Result};
-use crate::model::schema;
+use crate::model::{edit, schema};
 use crate::server::capacity::{Connection, Phase, Reservation};
 use crate::server::node::Node;
 use crate::value::text::quoted;
 
 /// What a multipart body may hold beside the file.
-const MULTIPART_OVERHEAD: u64 = schema::MAX_BYTES as u64 + 64 * 1024;
+const MULTIPART_OVERHEAD: u64 = SMALL_BODY_BYTES + edit::MAX_BYTES as u64;
+/// A schema or a list of edits, and some options.
+const SMALL_BODY_BYTES: u64 = schema::MAX_BYTES as u64 + 64 * 1024;
 /// How far beyond the largest upload a refused one is read.
 const DRAIN_BYTES: u64 = 1 << 30;
 
@@ -27,8 +29,9 @@ pub struct Arrived {
     pub upload: Upload,
     pub filename: Option<String>,
     pub media_type: Option<String>,
-    /// The `schema` part, unread.
+    /// Those two parts, unread.
     pub schema: Option<Vec<u8>>,
+    pub edits: Option<Vec<u8>>,
 }
 
 pub struct Incoming {
@@ -87,14 +90,14 @@ impl Incoming {
         in_time(self.timeouts.upload, self.spool(headers, intake)).await.map_err(|problem| problem.under(budget))
     }
 
-    /// A body that is no file, and may hold a schema.
+    /// A body that is no file, and may hold a schema or edits.
     pub async fn receive_small(&mut self, reservation: &mut Reservation) -> Result<Vec<u8>> {
         self.is_waiting = false;
         in_time(self.timeouts.stall, async {
             let mut body = Vec::new();
             while let Some(piece) = next_piece(&mut self.stream, self.timeouts.stall).await.transpose()? {
-                if (body.len() + piece.len()) as u64 > MULTIPART_OVERHEAD {
-                    return Err(Problem::bad_request("the body is over 1 MiB; send a smaller schema"));
+                if (body.len() + piece.len()) as u64 > SMALL_BODY_BYTES {
+                    return Err(Problem::bad_request("the body is over 1 MiB; send a smaller schema, or fewer edits"));
                 }
                 reservation.grow(piece.len() as u64)?;
                 body.extend_from_slice(&piece);
@@ -152,6 +155,7 @@ impl Incoming {
             filename: None,
             media_type: media_type.map(|text| crate::value::text::clip(text, 300)),
             schema: None,
+            edits: None,
         })
     }
 }

@@ -5,16 +5,18 @@ use std::time::Instant;
 
 use axum::http::header;
 use axum::http::request::Parts;
+use serde::de::DeserializeOwned;
 
 use super::body::Incoming;
 use super::readiness::Readiness;
 use crate::model::problem::{Problem, Result};
-use crate::server::access::{Caller, CredentialKind, Order, Pairs, Secret, no_such_job, not_valid};
+use crate::server::access::{Caller, CredentialKind, Order, Pairs, Secret, no_such_import, no_such_job, not_valid};
 use crate::server::audit::Event;
 use crate::server::capacity::Reservation;
 use crate::server::jobs;
 use crate::server::node::Node;
-use crate::value::text::quoted;
+use crate::value::json;
+use crate::value::text::{escape, quoted};
 
 pub struct Call {
     pub node: Arc<Node>,
@@ -50,6 +52,25 @@ impl Call {
     /// The `{id}` in `/v1/jobs/{id}`.
     pub fn job_id(&self) -> Result<&str> {
         self.head.uri.path().split('/').nth(3).filter(|id| jobs::is_id(id)).ok_or_else(no_such_job)
+    }
+
+    /// An import has the same id as its job.
+    pub fn import_id(&self) -> Result<&str> {
+        self.job_id().map_err(|_| no_such_import())
+    }
+
+    /// The body, which must be a JSON object or be empty. `what` completes "a JSON request for …".
+    pub async fn json_body<T: DeserializeOwned + Default>(&mut self, what: &str) -> Result<T> {
+        let body = self.body.receive_small(&mut self.buffered).await?;
+        match body.trim_ascii() {
+            [] => Ok(T::default()),
+            _ if !json::makes_a_small_tree(&body) => {
+                Err(Problem::bad_request("the body has too many values, lists and objects; send a smaller schema"))
+            }
+            [b'{', ..] => serde_json::from_slice(&body).map_err(|error| not_a_request(what, error)),
+            // serde would take an array for a struct too.
+            _ => Err(not_a_request(what, "it is no object")),
+        }
     }
 
     /// For a request that has waited, since its credential may have ended meanwhile.
@@ -89,6 +110,19 @@ impl Call {
             }
         }
     }
+}
+
+pub fn not_a_request(what: &str, flaw: impl ToString) -> Problem {
+    Problem::bad_request(format_args!("the body is not a JSON request for {what}: {}", escape(&flaw.to_string(), 300)))
+}
+
+/// One of `words` from a query, if it is there.
+pub fn choice<'w>(pairs: &Pairs, name: &str, words: &[&'w str]) -> Result<Option<&'w str>> {
+    let Some((_, text)) = pairs.iter().find(|(known, _)| known == name) else { return Ok(None) };
+    let bad = || {
+        Problem::bad_request(format_args!("option `{name}` cannot be {}; give {}", quoted(text), words.join(" or ")))
+    };
+    words.iter().copied().find(|word| word == text).map(Some).ok_or_else(bad)
 }
 
 /// A whole number from a query, if it is there.

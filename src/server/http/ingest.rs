@@ -8,10 +8,10 @@ use super::respond;
 use super::route::{Purpose, Route};
 use super::submission::{self, Submission};
 use crate::gateway::output::{OutputSink, SpillDir};
-use crate::gateway::workers::{Cancel, CancelOnDrop};
+use crate::gateway::workers::Cancel;
 use crate::model::problem::{Problem, Result};
 use crate::server::access::{Action, KEEP_UPLOAD, Need};
-use crate::server::sync::blocking_and_trim;
+use crate::server::node::Node;
 
 pub const INGEST: Route = Route {
     name: "POST /v1/ingest",
@@ -21,7 +21,7 @@ pub const INGEST: Route = Route {
     describe: || Operation {
         remarks: &["Nothing is stored. One answer holds one table, so `table=*` needs a job.", parameters::ON_READING],
         parameters: parameters::reading(),
-        body: Some(bodies::upload()),
+        body: Some(bodies::upload(bodies::BESIDE_A_FILE)),
         refusals: [OF_AN_UPLOAD, OF_A_FILE].concat(),
         ..Operation::new("ingest", "Read a file, and answer with its rows", bodies::rows())
     },
@@ -43,20 +43,11 @@ async fn ingest(call: &mut Call) -> Result<Response> {
     let Submission { order, options } = submission;
     let output = options.output.unwrap_or_default();
 
-    let (node, cancel) = (call.node.clone(), Cancel::default());
-    let slot = node.turn(&node.parsing, &call.caller.project).await?;
-    let _if_the_client_leaves = CancelOnDrop(cancel.clone());
-    let (tables, metered) = blocking_and_trim(move || {
-        let _slot = slot;
-        Ok(node.carry_out(
-            &order,
-            options,
-            &mut upload,
-            &cancel,
-            &mut OutputSink::new(SpillDir::temporary(&node.spool_dir)),
-        ))
-    })
-    .await?;
+    let read = move |node: &Node, cancel: &Cancel| {
+        let mut sink = OutputSink::new(SpillDir::temporary(&node.spool_dir));
+        Ok(node.carry_out(&order, options, &mut upload, cancel, &mut sink))
+    };
+    let (tables, metered) = call.node.work(&call.node.parsing, &call.caller.project, read).await?;
     call.audit.event.parsed(&tables, metered);
     let table = tables?.into_iter().next().expect("a job that succeeds has a table");
     // The upload has gone, and the answer takes its place.

@@ -1,35 +1,23 @@
 //! Listing, watching and deleting jobs.
 
-use std::time::Duration;
-
-use axum::body::{Body, Bytes};
-use axum::http::{StatusCode, header};
+use axum::http::StatusCode;
 use axum::response::{IntoResponse, Response};
-use futures_util::{StreamExt, stream};
 use serde::Serialize;
 use serde_json::json;
-use tokio::time::Instant;
 use utoipa::ToSchema;
 
-use super::call::{Call, number};
+use super::call::Call;
+use super::listing::Listing;
 use super::openapi::{Operation, bodies, parameters};
+use super::outcome::{self, Spliced};
 use super::respond;
 use super::route::{Purpose, Route};
 use crate::model::problem::{Document, Problem, Result};
 use crate::model::report::Report;
 use crate::server::access::{Action, Need};
-use crate::server::jobs::{self, StoredResult};
+use crate::server::jobs::StoredResult;
 use crate::server::store::{Job, Status, Timestamp};
 use crate::server::sync::uninterrupted;
-
-const LONGEST_WAIT: u64 = 300;
-/// For a job that ends in another process, of which no notification comes.
-const POLL: Duration = Duration::from_millis(500);
-const USUAL_PAGE: u64 = 100;
-const LARGEST_PAGE: u64 = 1000;
-
-/// A member that is never set here, since it is copied from the stored result.
-type Spliced = Option<()>;
 
 #[derive(Serialize, ToSchema)]
 #[schema(as = Job)]
@@ -87,10 +75,7 @@ pub const LIST: Route = Route {
     purpose: Purpose::Api,
     answer: |call| Box::pin(list(call)),
     describe: || Operation {
-        parameters: vec![
-            parameters::query("cursor", "The `next_cursor` of the page before", json!({"type": "string"})),
-            parameters::whole_number("limit", "The most jobs: 100 by default, and held to between 1 and 1,000"),
-        ],
+        parameters: Listing::parameters(),
         ..Operation::new(
             "listJobs",
             "List the project's jobs, the newest first",
@@ -100,17 +85,9 @@ pub const LIST: Route = Route {
 };
 
 async fn list(call: &mut Call) -> Result<Response> {
-    let query = call.query(&["cursor", "limit"])?;
-    let most = number(&query, "limit")?.unwrap_or(USUAL_PAGE).clamp(1, LARGEST_PAGE);
-    let after = query.iter().find(|(name, _)| name == "cursor").map(|(_, cursor)| {
-        let parts = cursor.split_once('-').filter(|(_, id)| jobs::is_id(id));
-        let place = parts.and_then(|(time, id)| Some((Timestamp(time.parse().ok()?), id.to_owned())));
-        place.ok_or_else(|| Problem::bad_request("the `cursor` is not valid; give a list's `next_cursor` as it came"))
-    });
-    let mut jobs = call.node.store.jobs(call.caller.project.clone(), after.transpose()?, most + 1).await?;
-    let has_more = jobs.len() as u64 > most;
-    jobs.truncate(most as usize);
-    let next_cursor = jobs.last().filter(|_| has_more).map(|last| format!("{}-{}", last.created_at.0, last.id));
+    let listing = Listing::new(&call.query(&["cursor", "limit"])?)?;
+    let mut jobs = call.node.store.jobs(call.caller.project.clone(), listing.after.clone(), listing.wanted()).await?;
+    let next_cursor = listing.cut(&mut jobs, |job| (job.created_at, &job.id));
     Ok(respond::json(StatusCode::OK, &JobList { jobs: jobs.into_iter().map(Into::into).collect(), next_cursor }))
 }
 
@@ -133,43 +110,13 @@ pub const SHOW: Route = Route {
 };
 
 async fn show(call: &mut Call) -> Result<Response> {
-    let seconds = number(&call.query(&["wait"])?, "wait")?.unwrap_or(0).min(LONGEST_WAIT);
-    let mut job = wait(call, Instant::now() + Duration::from_secs(seconds)).await?;
-    if seconds > 0 {
-        call.check_again().await?;
-    }
+    let query = call.query(&["wait"])?;
+    let (store, project, id) = (call.node.store.clone(), call.caller.project.clone(), call.job_id()?.to_owned());
+    let mut job = outcome::wait(call, &query, || store.job(&project, &id), |job| job.status.has_ended()).await?;
     call.audit.event.sha256 = Some(job.sha256.clone());
     let Some(result) = job.result.take() else { return Ok(respond::json(StatusCode::OK, &JobFacts::from(job))) };
-
-    // The stored JSON is checked, and passed on unparsed.
-    let result = StoredResult::open(&call.node.store.blobs, result).await?;
-    let summary = (if job.status == Status::Done { "report" } else { "problem" }, result.footer.summary);
-    let mut text = serde_json::to_string(&JobFacts::from(job)).map_err(Problem::internal)?;
-    text.pop();
-    let (mut pieces, mut length) = (Vec::new(), 0);
-    let piece = |text: String| stream::iter([Ok(Bytes::from(text))]).boxed();
-    for (name, span) in [summary].into_iter().chain(result.footer.reports.map(|all| ("reports", all))) {
-        text += &format!(",\"{name}\":");
-        length += text.len() as u64 + span.bytes();
-        pieces.extend([piece(std::mem::take(&mut text)), result.stream(span).await?]);
-    }
-    pieces.push(piece("}\n".into()));
-    let headers =
-        [(header::CONTENT_TYPE, "application/json".into()), (header::CONTENT_LENGTH, (length + 2).to_string())];
-    Ok((headers, Body::from_stream(stream::iter(pieces).flatten())).into_response())
-}
-
-/// The job once it has ended, or as it stands at the deadline or when the server drains.
-async fn wait(call: &mut Call, deadline: Instant) -> Result<Job> {
-    let (node, id) = (&call.node, call.job_id()?);
-    let mut watch = node.store.watch(id);
-    loop {
-        let job = node.store.job(&call.caller.project, id).await?;
-        if job.status.has_ended() || Instant::now() >= deadline || node.draining.is_cancelled() {
-            return Ok(job);
-        }
-        watch.wait(POLL.min(deadline.saturating_duration_since(Instant::now()))).await;
-    }
+    let (status, result) = (job.status, StoredResult::open(&store.blobs, result).await?);
+    outcome::with_summary(JobFacts::from(job), status, &result).await
 }
 
 pub const DELETE: Route = Route {

@@ -1,4 +1,4 @@
-//! An upload in a form: one `file` part, and at most one `schema` part.
+//! An upload in a form: one `file` part, and at most one `schema` and one `edits` part.
 
 use std::sync::atomic::{AtomicU64, Ordering::Relaxed};
 use std::time::Duration;
@@ -13,7 +13,7 @@ use crate::server::capacity::Reservation;
 use crate::value::text::{clip, escape, quoted};
 
 /// What may have come in and not gone out as the file. multer keeps all that it has not yet made sense of.
-const MOST_UNEXPLAINED: u64 = 2 << 20;
+const MOST_UNEXPLAINED: u64 = 3 << 20;
 /// An ordinary form's boundaries and headers.
 const FREE_OF_CHARGE: u64 = 16 * 1024;
 const LONGEST_HEADER: usize = 16 * 1024;
@@ -35,7 +35,7 @@ pub async fn receive(
         let length = piece.as_ref().map_or(0, |piece| piece.len() as u64);
         let held = unexplained.fetch_add(length, Relaxed);
         if held > MOST_UNEXPLAINED {
-            let remedy = "check its boundary, and that its `schema` is under 1 MiB";
+            let remedy = "check its boundary, and that its `schema` and `edits` are each under 1 MiB";
             return Err(Problem::bad_request(format_args!(
                 "the multipart body has too much beside its `file` part; {remedy}"
             )));
@@ -47,11 +47,12 @@ pub async fn receive(
         piece
     });
     let mut parts = multer::Multipart::new(pieces, boundary(media_type)?);
-    let (mut file, mut schema) = (None, None);
+    let (mut file, mut schema, mut edits) = (None, None, None);
     while let Some(mut part) = parts.next_field().await.map_err(not_valid)? {
         let PartHead { name, filename } = PartHead::of(part.headers())?;
         match name.as_str() {
             "schema" if schema.is_none() => schema = Some(part.bytes().await.map_err(not_valid)?.to_vec()),
+            "edits" if edits.is_none() => edits = Some(part.bytes().await.map_err(not_valid)?.to_vec()),
             "file" if file.is_none() => {
                 file = Some((filename, part.content_type().map(|media_type| clip(media_type.as_ref(), 300))));
                 while let Some(piece) = part.chunk().await.map_err(not_valid)? {
@@ -60,7 +61,8 @@ pub async fn receive(
                 }
             }
             _ => {
-                let remedy = "send one `file` part, at most one `schema` part, and options in the query string";
+                let remedy =
+                    "send one `file` part, at most one `schema` and one `edits` part, and options in the query string";
                 let name = quoted(&name);
                 return Err(Problem::bad_request(format_args!(
                     "the multipart body has a part {name} too many; {remedy}"
@@ -70,7 +72,7 @@ pub async fn receive(
     }
     let (filename, media_type) =
         file.ok_or_else(|| Problem::bad_request("the multipart body has no part named `file`; add one"))?;
-    Ok(Arrived { upload: spool.finish()?, filename, media_type, schema })
+    Ok(Arrived { upload: spool.finish()?, filename, media_type, schema, edits })
 }
 
 fn boundary(media_type: &str) -> Result<String> {

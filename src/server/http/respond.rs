@@ -7,6 +7,7 @@ use std::task::{Context, Poll};
 use std::time::{Duration, Instant};
 
 use axum::body::{Body, Bytes, HttpBody};
+use axum::http::response::Builder;
 use axum::http::{HeaderMap, HeaderValue, StatusCode, header};
 use axum::response::{IntoResponse, Response};
 use http_body::{Frame, SizeHint};
@@ -36,18 +37,32 @@ impl From<Finished> for Encoded {
     }
 }
 
-/// The answer counts against the spool until it has gone out.
+impl Encoded {
+    pub fn of_bad_rows(payload: Payload, count: u64) -> Self {
+        Self { payload, row_count: Some(count), reject_count: count, warnings: BTreeSet::new() }
+    }
+}
+
 pub fn rows(table: Encoded, output: Output, spool: &mut Reservation) -> Result<Response> {
     let Encoded { payload, row_count, reject_count, warnings } = table;
-    spool.grow(payload.bytes)?;
     let mut response = Response::builder()
-        .header(header::CONTENT_TYPE, output.media_type())
-        .header(header::CONTENT_LENGTH, payload.bytes)
         .header("rowgate-reject-count", reject_count)
         .header("rowgate-warnings", warnings.iter().map(ToString::to_string).collect::<Vec<_>>().join(","));
     if let Some(rows) = row_count {
         response = response.header("rowgate-row-count", rows);
     }
+    with_payload(response, payload, output, spool)
+}
+
+pub fn file(payload: Payload, output: Output, spool: &mut Reservation) -> Result<Response> {
+    with_payload(Response::builder(), payload, output, spool)
+}
+
+/// The answer counts against the spool until it has gone out.
+fn with_payload(response: Builder, payload: Payload, output: Output, spool: &mut Reservation) -> Result<Response> {
+    spool.grow(payload.bytes)?;
+    let response =
+        response.header(header::CONTENT_TYPE, output.media_type()).header(header::CONTENT_LENGTH, payload.bytes);
     let body = match payload.in_memory() {
         Ok(bytes) => Body::from(bytes),
         Err(payload) => streamed(payload.into_reader()),

@@ -41,8 +41,8 @@ impl Route {
         self.purpose == Purpose::Probe
     }
 
-    /// Whether a ticket or a job's token can use it, as a page on another site would.
+    /// Whether a ticket or a token can use it, as a page on another site would.
     pub(super) fn is_for_pages(&self) -> bool {
-        matches!(self.need, Need::Submit | Need::ReadJob | Need::ReadRows | Need::AnyCredential)
+        matches!(self.need, Need::Submit | Need::ReadJob | Need::ReadRows | Need::Import(_) | Need::AnyCredential)
     }
 }

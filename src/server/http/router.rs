@@ -1,5 +1,6 @@
 //! Sending each request through the gate to its route, with CORS where a page may ask.
 
+use std::collections::HashSet;
 use std::sync::Arc;
 use std::time::Duration;
 
@@ -35,25 +36,32 @@ pub fn router(gate: Gate) -> Router {
         let gate = gate.clone();
         move |request: Request| async move { gate.pass(route, request).await }
     };
+    // A path has one answer to a preflight, however many routes it has.
+    let mut with_preflight = HashSet::new();
     let add = |router: Router, route: &'static Route| {
         let (method, path) = route.method_and_path();
         let method = method.parse::<Method>().ok().and_then(|method| MethodFilter::try_from(method).ok());
         let handler = on(method.expect("each route starts with a method"), through(route));
-        match route.is_for_pages() && !origins.is_empty() {
-            true => router.route(path, handler.on(MethodFilter::OPTIONS, async || ()).route_layer(cors(&origins))),
-            false => router.route(path, handler),
+        if !route.is_for_pages() || origins.is_empty() {
+            return router.route(path, handler);
         }
+        let handler =
+            if with_preflight.insert(path) { handler.on(MethodFilter::OPTIONS, async || ()) } else { handler };
+        router.route(path, handler.route_layer(cors(&origins, route.need)))
     };
     let router = ROUTES.iter().filter(|route| route.is_served_by(gate.node.config.role)).fold(Router::new(), add);
     router.fallback(through(&UNKNOWN_PATH)).method_not_allowed_fallback(through(&UNKNOWN_METHOD))
 }
 
 /// No cookie is ever read, so credentials in CORS's sense stay off.
-fn cors(origins: &[String]) -> CorsLayer {
+fn cors(origins: &[String], need: Need) -> CorsLayer {
+    let for_imports = matches!(need, Need::Import(_)).then_some([Method::PUT, Method::PATCH, Method::DELETE]);
     let exposed = ["location", "retry-after", "rowgate-row-count", "rowgate-reject-count", "rowgate-warnings"];
     CorsLayer::new()
         .allow_origin(AllowOrigin::list(origins.iter().filter_map(|origin| origin.parse().ok())))
-        .allow_methods([Method::GET, Method::POST])
+        .allow_methods(
+            [Method::GET, Method::POST].into_iter().chain(for_imports.into_iter().flatten()).collect::<Vec<_>>(),
+        )
         .allow_headers([header::AUTHORIZATION, header::CONTENT_TYPE, header::CONTENT_ENCODING, submit::IDEMPOTENCY_KEY])
         .expose_headers(exposed.map(HeaderName::from_static))
         .max_age(Duration::from_secs(600))

@@ -9,7 +9,7 @@ use utoipa::OpenApi;
 
 use super::openapi::{self, Operation};
 use super::route::{Purpose, Route};
-use super::{formats, health, importer, ingest, jobs, page, rows, submit, tickets};
+use super::{formats, health, importer, imports, ingest, jobs, page, rows, submit, tickets};
 use crate::model::problem::Document;
 use crate::model::reject::Reject;
 use crate::model::report::Report;
@@ -25,6 +25,15 @@ pub const ROUTES: &[Route] = &[
     submit::REREAD,
     jobs::DELETE,
     tickets::ISSUE,
+    imports::issue::ISSUE,
+    imports::issue::LIST,
+    imports::changes::SEND_FILE,
+    imports::changes::CHANGE,
+    imports::show::SHOW,
+    imports::review::REVIEW,
+    imports::review::TEMPLATE,
+    imports::changes::CONFIRM,
+    imports::issue::DELETE,
     formats::FORMATS,
     health::METRICS,
     health::HEALTH,
@@ -66,6 +75,12 @@ static DOCUMENT: LazyLock<String> = LazyLock::new(|| {
         jobs::JobList,
         tickets::TicketRequest,
         tickets::Ticket,
+        imports::issue::ImportRequest,
+        imports::issue::NewImport,
+        imports::issue::ImportList,
+        imports::changes::ImportChange,
+        imports::changes::Confirmation,
+        imports::show::ImportFacts,
         formats::Formats
     ))
 )]

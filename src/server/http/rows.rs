@@ -3,21 +3,19 @@
 use axum::response::Response;
 
 use super::call::{Call, number};
-use super::openapi::{Operation, bodies, parameters};
+use super::openapi::{OF_A_FILE, Operation, bodies, parameters};
 use super::respond::Encoded;
 use super::route::{Purpose, Route};
-use super::{respond, submission};
+use super::{respond, submission, submit};
 use crate::gateway::output::SpillDir;
-use crate::gateway::workers::{Cancel, CancelOnDrop};
+use crate::gateway::workers::Cancel;
 use crate::model::limits::Budget;
-use crate::model::options::Options;
+use crate::model::options::{Options, Output};
 use crate::model::problem::{Code, Problem, Result};
-use crate::server::access::Need;
-use crate::server::jobs::{Page, Part, StoredResult};
-use crate::server::store::Status;
-use crate::server::sync::blocking_and_trim;
-
-const OF_A_PAGE: [Code; 3] = [Code::Conflict, Code::TableNotFound, Code::LimitExceeded];
+use crate::server::access::{Need, Order};
+use crate::server::jobs::{self, Page, Part, StoredResult};
+use crate::server::node::Node;
+use crate::server::store::{Job, Status};
 
 pub const ROWS: Route = Route {
     name: "GET /v1/jobs/{id}/rows",
@@ -27,7 +25,7 @@ pub const ROWS: Route = Route {
     describe: || Operation {
         remarks: &["It is `conflict` unless the job is done. The submission's options hold unless they are given."],
         parameters: parameters::paging(),
-        refusals: OF_A_PAGE.into(),
+        refusals: vec![Code::Conflict, Code::TableNotFound, Code::LimitExceeded],
         ..Operation::new("getRows", "Get a job's rows", bodies::rows())
     },
 };
@@ -38,9 +36,12 @@ pub const REJECTS: Route = Route {
     purpose: Purpose::Api,
     answer: |call| Box::pin(page(call, Part::Rejects)),
     describe: || Operation {
-        remarks: &["It is `conflict` unless the job is done or refused. `Rowgate-Row-Count` counts rejects."],
+        remarks: &[
+            "It is `conflict` unless the job is done or refused. `Rowgate-Row-Count` counts rejects.",
+            "With `output=xlsx` it gives the bad rows whole, which needs `keep_upload` and the right to read rows.",
+        ],
         parameters: parameters::paging(),
-        refusals: OF_A_PAGE.into(),
+        refusals: [&[Code::Conflict, Code::UnsupportedFormat], OF_A_FILE].concat(),
         ..Operation::new("getRejects", "Get all of a job's rejects", bodies::rejects())
     },
 };
@@ -57,10 +58,10 @@ async fn page(call: &mut Call, part: Part) -> Result<Response> {
         ));
     }
 
-    let (node, cancel) = (call.node.clone(), Cancel::default());
+    let node = call.node.clone();
     let (job, order) = node.store.job_and_order(&call.caller.project, call.job_id()?).await?;
-    call.audit.event.sha256 = Some(job.sha256);
-    let result = match (job.status, part, job.result) {
+    call.audit.event.sha256 = Some(job.sha256.clone());
+    let result = match (job.status, part, job.result.clone()) {
         (Status::Done, _, Some(result)) | (Status::Refused, Part::Rejects, Some(result)) => result,
         (status, ..) => {
             let remedy = match status.has_ended() {
@@ -70,21 +71,41 @@ async fn page(call: &mut Call, part: Part) -> Result<Response> {
             return Err(Problem::new(Code::Conflict, format_args!("the job's status is {status}, {remedy}")));
         }
     };
+    if part == Part::Rejects && options.output == Some(Output::Xlsx) {
+        if offset > 0 || options.limit.is_some() {
+            return Err(Problem::bad_request("the workbook has all the bad rows; leave out `offset` and `limit`"));
+        }
+        return bad_rows(call, job, order, options).await;
+    }
     // The lower of the limits that the job and its reader have.
     let limits = order.limits(&node.config).under(&call.caller.budget.limits);
     // It may hold a large schema, and this request may wait.
     drop(order);
     let page = Page { part, offset, options, given, budget: Budget::new(limits, job.upload_bytes) };
 
-    let (result, project) = (StoredResult::open(&node.store.blobs, result).await?, &call.caller.project);
-    let bulky = if result.is_bulky() { Some(node.turn(&node.bulky, project).await?) } else { None };
-    let slot = node.turn(&node.encoding, project).await?;
-    let _if_the_client_leaves = CancelOnDrop(cancel.clone());
-    let (table, output) = blocking_and_trim(move || {
-        let _slots = (bulky, slot);
-        let (table, output) = page.encode(&result, SpillDir::temporary(&node.spool_dir), &cancel)?;
-        Ok((Encoded::from(table), output))
-    })
-    .await?;
+    let encode = move |result: &StoredResult, dir: SpillDir<'_>, cancel: &Cancel| {
+        page.encode(result, dir, cancel).map(|(table, output)| (Encoded::from(table), output))
+    };
+    let (table, output) = node.encode(result, &call.caller.project, encode).await?;
     respond::rows(table, output, &mut call.spool)
+}
+
+/// Rejects as xlsx are whole rows, so only a caller who may read rows gets them.
+async fn bad_rows(call: &mut Call, job: Job, mut order: Order, asked: Options) -> Result<Response> {
+    call.caller.check(Need::ReadRows, Some(&job.id))?;
+    if !job.is_upload_kept {
+        return Err(submit::not_kept());
+    }
+    call.buffered.grow(order.held_bytes())?;
+    let mut options = order.parse_options()?;
+    if options.wants_all_tables() {
+        options.table = asked.table;
+    }
+    // The lower of the limits that the job and its reader have.
+    for (limit, cap) in &call.caller.budget.limits {
+        order.limits.entry(*limit).and_modify(|own| *own = *cap.min(own)).or_insert(*cap);
+    }
+    let read = move |node: &Node, cancel: &Cancel| jobs::bad_rows_of_a_job(node, &job, order, options, cancel);
+    let (payload, count) = call.node.work(&call.node.parsing, &call.caller.project, read).await?;
+    respond::rows(Encoded::of_bad_rows(payload, count), Output::Xlsx, &mut call.spool)
 }

@@ -6,12 +6,11 @@ use super::body::Intake;
 use super::call::Call;
 use crate::gateway::intake::Upload;
 use crate::gateway::pipeline;
-use crate::gateway::workers::{Cancel, CancelOnDrop, Checker};
+use crate::gateway::workers::Checker;
 use crate::model::options::{Options, Output};
 use crate::model::problem::{Problem, Result};
-use crate::model::schema;
+use crate::model::{edit, schema};
 use crate::server::access::{CredentialKind, Order, Pairs};
-use crate::server::sync::blocking_and_trim;
 use crate::value::text::hex;
 
 /// An order as it is stored, beside its options, which are parsed this once.
@@ -57,10 +56,16 @@ impl Submission {
             options.set("filename", &filename)?;
             order.options.push(("filename".into(), filename));
         }
+        let check_part = |name| match &call.caller.kind {
+            CredentialKind::Ticket { terms, .. } => terms.check_part(name),
+            _ => Ok(()),
+        };
+        if let Some(part) = arrived.edits {
+            check_part("edits")?;
+            order.edits = Some(edit::text(part)?);
+        }
         if let Some(part) = arrived.schema {
-            if let CredentialKind::Ticket { terms, .. } = &call.caller.kind {
-                terms.check_schema_part()?;
-            }
+            check_part("schema")?;
             if order.schema.replace(schema::text(part)?).is_some() {
                 return Err(Problem::bad_request("there is both a `schema` option and a `schema` part; keep one"));
             }
@@ -68,20 +73,16 @@ impl Submission {
         Ok(arrived.upload)
     }
 
-    /// For an order that is carried out later, so that its sender hears of a bad schema now.
+    /// For an order that is carried out later, so that its sender hears of a bad schema or edit now.
     pub async fn into_checked_order(self, call: &mut Call) -> Result<Order> {
         let (node, Self { order, options }) = (call.node.clone(), self);
-        if order.schema.is_none() {
-            order.with_schema(options, &node.config)?;
+        if order.schema.is_none() && order.edits.is_none() {
+            order.complete(options, &node.config)?;
             return Ok(order);
         }
-        let slot = node.turn(&node.encoding, &call.caller.project).await?;
-        let cancel = Cancel::default();
-        let _if_the_client_leaves = CancelOnDrop(cancel.clone());
-        blocking_and_trim(move || {
-            let _slot = slot;
-            let schema = order.with_schema(options, &node.config)?.schema;
-            match Checker::start(&node.workers, &cancel, schema.as_ref(), &order.limits(&node.config)) {
+        node.work(&node.encoding, &call.caller.project, move |node, cancel| {
+            let schema = order.complete(options, &node.config)?.schema;
+            match Checker::start(&node.workers, cancel, schema.as_ref(), &order.limits(&node.config)) {
                 // The schema may not be to blame, and the job's runner will look at it again.
                 Err(problem) if problem.is_transient() || problem.limit().is_some() => Ok(order),
                 checked => checked.map(|_| order),

@@ -48,7 +48,7 @@ pub const SUBMIT: Route = Route {
     describe: || Operation {
         remarks: &["A fault in the file is not refused here, but becomes the job's `problem`.", parameters::ON_READING],
         parameters: parameters::submitting(),
-        body: Some(bodies::upload()),
+        body: Some(bodies::upload(bodies::BESIDE_A_FILE)),
         refusals: [OF_AN_UPLOAD, &[Code::Conflict]].concat(),
         ..Operation::new("submitJob", "Store a file, to be read as a job", receipt())
     },
@@ -78,7 +78,7 @@ pub const REREAD: Route = Route {
     answer: |call| Box::pin(reread(call)),
     describe: || Operation {
         remarks: &[
-            "The job must have had `keep_upload`. Its other options hold unless they are given.",
+            "The job must have had `keep_upload`. Its other options hold unless they are given, and its edits unless `edits` is given empty.",
             parameters::ON_READING,
         ],
         parameters: parameters::amending(),
@@ -94,17 +94,12 @@ pub const REREAD: Route = Route {
 async fn reread(call: &mut Call) -> Result<Response> {
     let (job, earlier) = call.node.store.job_and_order(&call.caller.project, call.job_id()?).await?;
     let given = call.pairs();
-    let keeps_schema = given.iter().all(|(name, _)| name != "schema");
+    let kept = |name: &str, json: Option<String>| json.filter(|_| given.iter().all(|(given, _)| given != name));
+    let (schema, edits) = (kept("schema", earlier.schema), kept("edits", earlier.edits));
+    call.buffered.grow(schema.iter().chain(&edits).map(|json| json.len() as u64).sum())?;
     let mut submission = Submission::new(call, amended(earlier.options, given))?;
-    if keeps_schema {
-        call.buffered.grow(earlier.schema.as_ref().map_or(0, |schema| schema.len() as u64))?;
-        submission.order.schema = earlier.schema;
-    }
-    submission.order.media_type = earlier.media_type;
-    let not_kept = || {
-        let detail = "this job's upload is not kept; send the file again, with `keep_upload=SECONDS` to reread it";
-        Problem::new(Code::Conflict, detail)
-    };
+    let order = &mut submission.order;
+    (order.schema, order.edits, order.media_type) = (order.schema.take().or(schema), edits, earlier.media_type);
     let upload = job.upload.filter(|_| job.is_upload_kept);
     check_size(call, &submission.order, job.upload_bytes)?;
     let order = submission.into_checked_order(call).await?;
@@ -117,6 +112,11 @@ async fn reread(call: &mut Call) -> Result<Response> {
             .map_err(|problem| if problem.code() == Code::NotFound { not_kept() } else { problem })
     };
     accept(call, order, idempotency_key(call)?, (job.sha256, job.upload_bytes), copy).await
+}
+
+pub fn not_kept() -> Problem {
+    let detail = "this job's upload is not kept; send the file again, with `keep_upload=SECONDS` to reread it";
+    Problem::new(Code::Conflict, detail)
 }
 
 /// An option that is given takes the place of the earlier one, and an empty one only removes it.

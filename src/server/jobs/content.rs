@@ -6,6 +6,7 @@ use crc32fast::Hasher;
 use serde::Serialize;
 
 use super::result::{Directory, FOOTER_BYTES, FORMAT, Footer, Span, StoredTable, Stream};
+use super::review;
 use crate::gateway::output::{Payload, SpillBuffer, SpillDir, StorageSink};
 use crate::gateway::pipeline::Finished;
 use crate::model::column::ROW_NUMBER;
@@ -28,7 +29,11 @@ impl Content {
         let rows = if outcome.is_ok() { sink.take_rows()? } else { Payload::default() };
         let rejects_by_table = std::mem::take(&mut sink.rejects.tables);
         let (rejects, index) = sink.rejects.finish()?;
-        let mut texts = Texts::new(rows.bytes + rejects.bytes, dir);
+        let review = sink.review.filter(|review| review.is_whole);
+        let review = review.map(|review| review::store(review, rows.bytes + rejects.bytes, dir)).transpose()?;
+        let (review, [all, bad]) = review.map(|(review, streams)| (Some(review), streams)).unwrap_or_default();
+        let awaits_mending = outcome.iter().flatten().any(|table| table.report.awaits_mending);
+        let mut texts = Texts::new(rows.bytes + rejects.bytes + all.bytes + bad.bytes, dir);
         let (tables, summary, reports) = match outcome {
             Ok(finished) => {
                 let (tables, reports) = texts.add_reports(finished, order)?;
@@ -44,11 +49,14 @@ impl Content {
             rejects_by_table,
             defaults: order.options.iter().filter(is_default).cloned().collect(),
             has_row_numbers: order.option("row_numbers") == Some("true"),
+            review,
         })?;
-        let footer = serde_json::json!(Footer { format: FORMAT, summary, reports, directory }).to_string();
+        let footer =
+            serde_json::json!(Footer { format: FORMAT, summary, reports, directory, awaits_mending }).to_string();
         write!(texts, "{footer:FOOTER_BYTES$}")?;
         let (bytes, texts) = (texts.position(), texts.spill.finish_headless()?);
-        Ok(Self { reader: Box::new(rows.into_reader().chain(rejects.into_reader()).chain(texts.into_reader())), bytes })
+        let chain = |earlier: Box<dyn Read + Send>, part: Payload| Box::new(earlier.chain(part.into_reader())) as _;
+        Ok(Self { reader: [rows, rejects, all, bad, texts].into_iter().fold(Box::new(io::empty()), chain), bytes })
     }
 }
 

@@ -4,11 +4,13 @@ mod content;
 mod maintenance;
 mod pages;
 mod result;
+mod review;
 mod runner;
 
 pub use self::maintenance::run_maintenance;
 pub use self::pages::{Page, Part};
 pub use self::result::StoredResult;
+pub use self::review::{ReviewPage, bad_rows_of_a_job, nothing_to_review};
 pub use self::runner::run;
 
 /// The random bytes in a job's id.

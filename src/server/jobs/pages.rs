@@ -1,13 +1,11 @@
 //! Some of a stored result's rows or rejects, in the form that is asked for.
 
-use std::io::{Cursor, Read};
 use std::ops::Range;
 
-use arrow_ipc::reader::StreamReader;
 use tokio::runtime::Handle;
 
-use super::result::{Directory, StoredResult, StoredTable, Stream, damaged};
-use crate::gateway::output::{self, Encoder, JsonRows, Rows, SpillBuffer, SpillDir, StoredPage};
+use super::result::{Directory, StoredResult, StoredTable, damaged};
+use crate::gateway::output::{self, JsonRows, SpillBuffer, SpillDir};
 use crate::gateway::pipeline::Finished;
 use crate::gateway::workers::Cancel;
 use crate::jail::os;
@@ -84,7 +82,10 @@ impl Page {
             }
             _ => output::encoder(&columns, &options, dir, most_bytes)?,
         };
-        let copied = if output == Output::Schema { Ok(()) } else { copy(result, stream, rows, &mut *encoder, cancel) };
+        let copied = match output {
+            Output::Schema => Ok(()),
+            _ => result.read_rows(stream, rows, cancel, |rows| encoder.write(rows)),
+        };
         // With long names they take as much as the encoder is about to.
         drop((directory, columns));
         let ended = copied.and_then(|()| encoder.end_rows());
@@ -138,33 +139,4 @@ fn describe_rejects(report: &mut Report, columns: &[Column], count: u64) {
         reject_count: report.reject_count,
         ..Report::default()
     };
-}
-
-fn copy(
-    result: &StoredResult,
-    stream: &Stream,
-    rows: Range<u64>,
-    encoder: &mut dyn Encoder,
-    cancel: &Cancel,
-) -> Result {
-    let runtime = Handle::current();
-    let read = |StoredPage { bytes, crc32, .. }: &StoredPage| {
-        let page = runtime.block_on(result.bytes(stream.start + bytes.start..stream.start + bytes.end))?;
-        if crc32fast::hash(&page) == *crc32 { Ok(page) } else { Err(damaged()) }
-    };
-    let schema = read(&stream.index.schema)?;
-    for page in stream.index.pages(rows.clone()) {
-        cancel.check()?;
-        let (mut first, messages) = (page.rows.start, Cursor::new(&schema).chain(Cursor::new(read(page)?)));
-        for batch in StreamReader::try_new(messages, None).map_err(|_| damaged())? {
-            let batch = batch.map_err(|_| damaged())?;
-            let wanted = rows.start.max(first)..rows.end.min(first + batch.num_rows() as u64);
-            if !wanted.is_empty() {
-                let part = batch.slice((wanted.start - first) as usize, (wanted.end - wanted.start) as usize);
-                encoder.write(&Rows { count: part.num_rows(), arrays: part.columns().into() })?;
-            }
-            first += batch.num_rows() as u64;
-        }
-    }
-    Ok(())
 }

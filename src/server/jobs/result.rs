@@ -1,22 +1,26 @@
 //! A job's result, as one blob.
 //!
-//! In order: an Arrow stream for each table, and one for the rejects; the reports as a JSON array, or the problem;
+//! In order: an Arrow stream for each table, one for the rejects, and two for an import's review; the reports as a JSON array, or the problem;
 //! a [`Directory`] in JSON; and a [`Footer`] in JSON, padded to a fixed size.
 //!
 //! Whatever points at a part also has its checksum, so no byte is believed unchecked. The footer has none of its own,
 //! since any change to it makes it invalid, or makes it point at bytes with another sum. Format 1 has checksums only
 //! for the streams.
 
+use std::io::{Cursor, Read};
 use std::ops::Range;
 
+use arrow_ipc::reader::StreamReader;
 use bytes::Bytes;
 use crc32fast::Hasher;
 use futures_util::stream::{self, BoxStream};
 use futures_util::{StreamExt, TryStreamExt};
 use serde::de::DeserializeOwned;
 use serde::{Deserialize, Serialize};
+use tokio::runtime::Handle;
 
-use crate::gateway::output::PageIndex;
+use crate::gateway::output::{PageIndex, Rows, StoredPage};
+use crate::gateway::workers::Cancel;
 use crate::model::problem::{Problem, Result};
 use crate::server::access::Pairs;
 use crate::server::store::Blobs;
@@ -37,6 +41,9 @@ pub struct Footer {
     /// With `table=*`, the array of them all.
     pub reports: Option<Span>,
     pub directory: Span,
+    /// An import's job was refused only for its bad rows, so its summary is a report.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub awaits_mending: bool,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -48,6 +55,16 @@ pub struct Directory {
     /// How the submission asked for its rows to be written.
     pub defaults: Pairs,
     pub has_row_numbers: bool,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub review: Option<StoredReview>,
+}
+
+/// Each line of its streams is a row with its rejects, in JSON.
+#[derive(Serialize, Deserialize)]
+pub struct StoredReview {
+    pub columns: Vec<String>,
+    pub all: Stream,
+    pub bad: Stream,
 }
 
 #[derive(Serialize, Deserialize)]
@@ -120,11 +137,41 @@ impl StoredResult {
         parse(&json)
     }
 
-    pub async fn bytes(&self, range: Range<u64>) -> Result<Bytes> {
+    async fn bytes(&self, range: Range<u64>) -> Result<Bytes> {
         match self.in_tail(&range) {
             Some(bytes) => Ok(bytes),
             None => self.blobs.get_range(&self.name, range).await,
         }
+    }
+
+    /// Blocks. Gives `take` these rows of a stream, and reads only the pages that hold them.
+    pub fn read_rows(
+        &self,
+        stream: &Stream,
+        rows: Range<u64>,
+        cancel: &Cancel,
+        mut take: impl FnMut(&Rows) -> Result,
+    ) -> Result {
+        let runtime = Handle::current();
+        let read = |StoredPage { bytes, crc32, .. }: &StoredPage| {
+            let page = runtime.block_on(self.bytes(stream.start + bytes.start..stream.start + bytes.end))?;
+            if crc32fast::hash(&page) == *crc32 { Ok(page) } else { Err(damaged()) }
+        };
+        let schema = read(&stream.index.schema)?;
+        for page in stream.index.pages(rows.clone()) {
+            cancel.check()?;
+            let (mut first, messages) = (page.rows.start, Cursor::new(&schema).chain(Cursor::new(read(page)?)));
+            for batch in StreamReader::try_new(messages, None).map_err(|_| damaged())? {
+                let batch = batch.map_err(|_| damaged())?;
+                let wanted = rows.start.max(first)..rows.end.min(first + batch.num_rows() as u64);
+                if !wanted.is_empty() {
+                    let part = batch.slice((wanted.start - first) as usize, (wanted.end - wanted.start) as usize);
+                    take(&Rows { count: part.num_rows(), arrays: part.columns().into() })?;
+                }
+                first += batch.num_rows() as u64;
+            }
+        }
+        Ok(())
     }
 
     /// A report can be too large to hold for each reader. It is read twice, so that none of a damaged one goes out.

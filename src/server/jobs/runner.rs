@@ -10,7 +10,7 @@ use tokio::sync::Notify;
 
 use super::content::Content;
 use crate::gateway::intake::{Spool, Upload};
-use crate::gateway::output::{Sink, SpillDir, StorageSink};
+use crate::gateway::output::{Review, Sink, SpillDir, StorageSink};
 use crate::gateway::pipeline::Metered;
 use crate::gateway::workers::Cancel;
 use crate::model::limits::Budget;
@@ -152,10 +152,11 @@ impl Attempt {
 
     fn parse(&self, order: &Order, event: &mut Event) -> Result<(Status, Content)> {
         let (node, job) = (&*self.node, &self.lease.job);
-        let mut upload = self.fetch(job)?;
+        let mut upload = fetch(node, job)?;
         let room = Budget::new(order.limits(&node.config), upload.bytes).result();
         let dir = SpillDir::temporary(&node.spool_dir);
         let mut sink = StorageSink::new(dir, room)?;
+        sink.review = order.for_review.then(|| Review::new(dir, room));
         let (mut outcome, metered) = match order.parse_options() {
             Ok(options) => node.carry_out(order, options, &mut upload, &self.cancel, &mut sink),
             Err(problem) => (Err(problem), Metered::default()),
@@ -165,6 +166,7 @@ impl Attempt {
             return Err(Problem::internal("the stored upload is not the one that was sent"));
         }
         let status = match &outcome {
+            Ok(tables) if tables.iter().any(|table| table.report.awaits_mending) => Status::Refused,
             Ok(_) => Status::Done,
             Err(problem) if self.cancel.is_cancelled() || problem.is_transient() => {
                 return Err(problem.clone());
@@ -184,17 +186,18 @@ impl Attempt {
         }
         Content::new(order, outcome, sink, dir).map(|content| (status, content))
     }
+}
 
-    fn fetch(&self, job: &Job) -> Result<Upload> {
-        let (name, blobs) = (job.upload.as_deref().unwrap_or_default(), &self.node.store.blobs);
-        if let Some(file) = blobs.open_local(name) {
-            return Upload::in_place(file?, job.upload_bytes);
-        }
-        let (runtime, mut spool) = (Handle::current(), Spool::new(&self.node.spool_dir, job.upload_bytes));
-        let mut pieces = runtime.block_on(blobs.stream(name, None))?;
-        while let Some(piece) = runtime.block_on(pieces.try_next())? {
-            spool.push(&piece)?;
-        }
-        spool.finish()
+/// Blocks.
+pub fn fetch(node: &Node, job: &Job) -> Result<Upload> {
+    let (name, blobs) = (job.upload.as_deref().unwrap_or_default(), &node.store.blobs);
+    if let Some(file) = blobs.open_local(name) {
+        return Upload::in_place(file?, job.upload_bytes);
     }
+    let (runtime, mut spool) = (Handle::current(), Spool::new(&node.spool_dir, job.upload_bytes));
+    let mut pieces = runtime.block_on(blobs.stream(name, None))?;
+    while let Some(piece) = runtime.block_on(pieces.try_next())? {
+        spool.push(&piece)?;
+    }
+    spool.finish()
 }

@@ -6,7 +6,7 @@ use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
 
 use super::sql::{SqlRow, SqlSession, SqlValue, values};
-use super::{Notification, Store, Timestamp, projects};
+use super::{Notification, Store, Timestamp, imports, projects};
 use crate::model::problem::{Problem, Result};
 use crate::server::access::{Order, no_such_job};
 
@@ -66,8 +66,8 @@ pub(super) const COLUMNS: &str = "id, project, credential, status, sha256, uploa
     CASE WHEN upload_until IS NULL OR upload_until > now_ms() THEN keep_upload ELSE 0 END,
     result, result_bytes, failure, attempts, created_at, ended_at, expires_at";
 
-/// An expired job is gone at once, whenever the sweep comes to it.
-pub(super) const IS_THERE: &str = "(due_at IS NOT NULL OR expires_at > now_ms())";
+/// An expired job is gone at once, whenever the sweep comes to it. An import's job is not there until that is confirmed.
+pub(super) const IS_THERE: &str = "is_draft = 0 AND (due_at IS NOT NULL OR expires_at > now_ms())";
 
 impl Job {
     pub(super) fn read(row: &mut SqlRow) -> Result<Self> {
@@ -108,8 +108,12 @@ impl Store {
     }
 
     /// The newest first, from after the job with this time and id.
-    pub async fn jobs(&self, project: String, after: Option<(Timestamp, String)>, most: u64) -> Result<Vec<Job>> {
-        let (Timestamp(time), id) = after.unwrap_or((Timestamp(i64::MAX), String::new()));
+    pub async fn jobs(
+        &self,
+        project: String,
+        (Timestamp(time), id): (Timestamp, String),
+        most: u64,
+    ) -> Result<Vec<Job>> {
         let sql = format!(
             "SELECT {COLUMNS} FROM jobs WHERE project = $1 AND (created_at, id) < ($2, $3) AND {IS_THERE}
              ORDER BY created_at DESC, id DESC LIMIT $4"
@@ -117,15 +121,16 @@ impl Store {
         self.read(move |db| db.all(&sql, values![project, time, id, most])?.iter_mut().map(Job::read).collect()).await
     }
 
-    /// Its runner, if it has one, hears of it and stops.
+    /// Its runner, if it has one, hears of it and stops. If an import has made it, that goes too.
     pub async fn delete_job(&self, project: String, id: String) -> Result {
         let delete = |id: String| {
             move |db: &mut dyn SqlSession| {
                 projects::lock(db, &project)?;
-                remove(db, &project, &id, IS_THERE)?.ok_or_else(no_such_job)
+                let blobs = remove(db, &project, &id, IS_THERE)?.ok_or_else(no_such_job)?;
+                imports::remove(db, &project, &id).map(|_| blobs)
             }
         };
-        let blobs = self.write_and_notify(Notification::Over(id.clone()), delete(id)).await?;
+        let blobs = self.write_and_notify([Notification::Over(id.clone())], delete(id)).await?;
         self.blobs.erase(blobs).await;
         Ok(())
     }

@@ -4,7 +4,7 @@ use super::sql::{SqlSession, values};
 use crate::model::problem::{Problem, Result};
 use crate::server::access::random_hex;
 
-const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql")];
+const MIGRATIONS: &[&str] = &[include_str!("migrations/1.sql"), include_str!("migrations/2.sql")];
 
 /// Returns the store's identity, under which its blobs lie, so that two stores never sweep each other's.
 pub fn migrate(db: &mut dyn SqlSession) -> Result<String> {

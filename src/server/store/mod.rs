@@ -1,4 +1,4 @@
-//! What outlives a process: keys, tickets and jobs in a database, and uploads and results as blobs.
+//! What outlives a process: keys, tickets, jobs and imports in a database, and uploads and results as blobs.
 //!
 //! A blob is written before the record that names it, and erased after it. So a crash can leave an orphan, which
 //! [`Store::sweep_orphans`] finds, and never a record without its blob.
@@ -8,12 +8,14 @@ mod blobs;
 mod cluster;
 mod credentials;
 mod folder;
+mod imports;
 mod jobs;
 mod keys;
 mod location;
 mod migrate;
 mod projects;
 mod queue;
+mod revisions;
 mod sql;
 mod sqlite;
 mod submit;
@@ -31,12 +33,14 @@ pub use self::blobs::Blobs;
 pub use self::credentials::NewTicket;
 use self::folder::Presence;
 pub use self::folder::prepare as prepare_folder;
+pub use self::imports::{Import, ImportState, ImportStatus};
 pub use self::jobs::{Job, Status};
 pub use self::keys::{Key, NewKey};
 use self::location::Database;
 pub use self::location::{Address, Endpoint, Location};
 pub use self::projects::Totals;
 pub use self::queue::{Ending, Lease};
+pub use self::revisions::{Attempt, NewFile};
 use self::sql::SqlSession;
 pub use self::submit::{Accepted, NewJob};
 pub use self::timestamp::Timestamp;
@@ -60,7 +64,7 @@ pub struct Store {
 pub enum Notification {
     /// A job is due in this project.
     Queued(String),
-    /// This job has ended, or has been deleted.
+    /// This job has ended, or has been deleted. For an import, also that it has been changed or confirmed.
     Over(String),
 }
 
@@ -164,15 +168,16 @@ impl Store {
         self.database.session(true, |db| db.atomically(work)).await
     }
 
-    /// One transaction, and then a notification of it.
-    async fn write_and_notify<T: Send + 'static>(
+    /// One transaction, and then word of it.
+    async fn write_and_notify<T: Send + 'static, const N: usize>(
         &self,
-        notification: Notification,
+        notifications: [Notification; N],
         work: impl FnOnce(&mut dyn SqlSession) -> Result<T> + Send + 'static,
     ) -> Result<T> {
-        let text = notification.to_string();
-        let done = self.write(move |db| work(db).and_then(|done| db.announce(&text).map(|()| done))).await?;
-        let _ = self.notifications.send(notification);
+        let texts = notifications.each_ref().map(ToString::to_string);
+        let announce = move |db: &mut dyn SqlSession| texts.iter().try_for_each(|text| db.announce(text));
+        let done = self.write(move |db| work(db).and_then(|done| announce(db).map(|()| done))).await?;
+        notifications.into_iter().for_each(|notification| drop(self.notifications.send(notification)));
         Ok(done)
     }
 }

@@ -74,9 +74,10 @@ impl Store {
         let (result_bytes, retention) = (result_bytes.unwrap_or(0), self.rules.retention);
         let sql = format!(
             "UPDATE jobs SET status = $3, result = $4, result_bytes = $5, failure = $6, due_at = NULL,
-                ended_at = now_ms(), expires_at = now_ms() + $7, attempts = attempts - $8,
+                ended_at = now_ms(), attempts = attempts - $8,
+                expires_at = CASE WHEN is_draft = 0 THEN now_ms() + $7 ELSE expires_at END,
                 upload = CASE WHEN keep_upload > 0 THEN upload END,
-                upload_until = CASE WHEN keep_upload > 0 THEN now_ms() + keep_upload END
+                upload_until = CASE WHEN keep_upload > 0 AND is_draft = 0 THEN now_ms() + keep_upload END
              WHERE {IS_HELD} RETURNING id"
         );
         // The claim that finds a job out of attempts starts nothing.
@@ -87,7 +88,7 @@ impl Store {
         let freed = if job.is_upload_kept { 0 } else { job.upload_bytes };
         let blob = result.clone();
         let is_ended = self
-            .write_and_notify(Notification::Over(job.id.clone()), move |db| {
+            .write_and_notify([Notification::Over(job.id.clone())], move |db| {
                 projects::lock(db, &job.project)?;
                 if db.first(&sql, &parameters)?.is_none() {
                     let ended_before = "SELECT id FROM jobs WHERE id = $1 AND lease = $2 AND due_at IS NULL";

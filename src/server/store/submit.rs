@@ -41,7 +41,7 @@ impl Store {
         let (capacity, retention, upload) = (self.capacity, self.rules.retention, new.upload.clone());
         let project = new.caller.project.clone();
         let accepted = self
-            .write_and_notify(Notification::Queued(project.clone()), move |db| {
+            .write_and_notify([Notification::Queued(project.clone())], move |db| {
                 projects::lock(db, &new.caller.project)?;
                 let reads_rows = spend(db, &new.caller)?;
                 let job = match repeated(db, &new)? {
@@ -51,14 +51,9 @@ impl Store {
                 Ok(Accepted { token: issue_token(db, &job.id, &new.caller, reads_rows)?, job })
             })
             .await;
-        let Some(upload) = upload else { return accepted };
-        let is_taken = match &accepted {
-            Ok(Accepted { job, .. }) => job.upload.as_ref() == Some(&upload),
-            // A commit can succeed and its answer be lost, so ask. If that fails too, the sweep decides.
-            Err(_) => self.is_named(project, upload.clone()).await.unwrap_or(true),
-        };
-        if !is_taken {
-            self.blobs.erase([upload]).await;
+        match &accepted {
+            Ok(Accepted { job, .. }) => self.blobs.erase(upload.filter(|ours| job.upload.as_ref() != Some(ours))).await,
+            Err(_) => self.erase_unless_named(project, upload).await,
         }
         accepted
     }

@@ -6,7 +6,7 @@ use futures_util::TryStreamExt;
 
 use super::blobs::age_of;
 use super::sql::{SqlSession, SqlValue, values};
-use super::{Store, jobs, projects};
+use super::{Store, imports, jobs, projects};
 use crate::model::problem::{Problem, Result};
 
 /// A younger blob may be one whose record is about to be written.
@@ -27,6 +27,7 @@ impl Store {
     pub async fn sweep_expired(&self, upload_time: Duration) -> Result {
         self.sweep("jobs WHERE due_at IS NULL AND expires_at <= now_ms() - $1", Duration::ZERO, remove_job).await?;
         self.sweep("jobs WHERE upload_until <= now_ms() - $1", Duration::ZERO, remove_upload).await?;
+        self.sweep("imports WHERE expires_at <= now_ms() - $1", Duration::ZERO, imports::remove).await?;
         self.sweep("tickets WHERE expires_at <= now_ms() - $1", upload_time, remove_ticket).await
     }
 
@@ -61,9 +62,13 @@ impl Store {
         Ok(())
     }
 
-    /// Asked under the project's lock, so that it comes after a commit that is still under way.
-    pub(super) async fn is_named(&self, project: String, blob: String) -> Result<bool> {
-        self.write(move |db| projects::lock(db, &project).and_then(|()| is_named(db, &blob))).await
+    /// For a blob whose transaction gave an error. A commit can succeed and its answer be lost, so the database is asked,
+    /// under the project's lock in case that commit is still under way. If that fails too, the sweep decides.
+    pub(super) async fn erase_unless_named(&self, project: String, blob: Option<String>) {
+        let Some(name) = blob.clone() else { return };
+        if self.write(move |db| projects::lock(db, &project).and_then(|()| is_named(db, &name))).await == Ok(false) {
+            self.blobs.erase(blob).await;
+        }
     }
 
     async fn unnamed(&self, blobs: Vec<String>) -> Result<Vec<String>> {

@@ -1,9 +1,10 @@
 //! A table once its header is known: rows are fitted, converted and sent.
 
 use super::bind::Binding;
-use super::cells::chunk::{Chunk, Row};
+use super::cells::chunk::{Chunk, OwnedChunk, Row};
 use super::columns::Columns;
 use super::convert::{self, ColumnPlan, Converted, FrameBuffer};
+use super::editor::Editor;
 use super::infer::clues;
 use super::infer::plan::Plan;
 use super::layout::closing::Closing;
@@ -11,11 +12,12 @@ use super::layout::shape::Shape;
 use super::pass::{Pass, Role, unrepeatable};
 use super::summary::End;
 use super::tidy::suggest;
+use super::written::Written;
 use super::{Flow, FrameSink, Meter, Rules};
 use crate::model::column::{Column, Type};
 use crate::model::problem::Result;
 use crate::model::tidy::{Suggestion, Tidied};
-use crate::protocol::{FRAME_CELLS, Message};
+use crate::protocol::{FRAME_CELLS, Message, Summary};
 
 /// The head's first rows are read by themselves, which is enough to choose the fast paths for the rest of it.
 const FIRST_LOOK: usize = 8;
@@ -36,6 +38,8 @@ pub struct Body {
     data: Vec<Row>,
     /// A preview is full.
     pub cut_short: bool,
+    /// The most that `edits` can add to one row.
+    added_bytes: usize,
 }
 
 /// Where the columns' plans come from.
@@ -50,6 +54,7 @@ pub struct Work<'a> {
     pub rules: &'a Rules,
     pub meter: &'a Meter,
     pub columns: &'a mut Columns,
+    pub editor: &'a mut Editor,
     pub pass: &'a mut Pass,
     pub sink: &'a mut dyn FrameSink,
 }
@@ -81,7 +86,8 @@ impl Body {
             None => Typing::Inferred(plan),
         };
         let (suggestions, frame, data) = Default::default();
-        let mut body = Self { shape, typing, closing, footer, suggestions, frame, data, cut_short: false };
+        let added_bytes = Editor::added_bytes(&work.rules.options.edits);
+        let mut body = Self { shape, typing, closing, footer, suggestions, frame, data, cut_short: false, added_bytes };
         match body.typing {
             Typing::Inferred(_) => body.forecast(head, work)?,
             Typing::Declared(_) => {
@@ -95,14 +101,17 @@ impl Body {
     }
 
     /// Converts the head once for its statistics, and once more under the plan that those give.
-    fn forecast(&mut self, head: &Chunk<'_>, work: &mut Work<'_>) -> Result {
-        let mut data = Vec::new();
-        self.cut_short = self.shape.fit(head, work.columns, work.rules, &mut data)? == Flow::Stop;
+    fn forecast(&mut self, given: &Chunk<'_>, work: &mut Work<'_>) -> Result {
+        let mut fitted = Vec::new();
+        self.cut_short = self.shape.fit(given, work.columns, work.rules, &mut fitted)? == Flow::Stop;
+        let edited = self.edit(given, &fitted, work)?;
+        let head = edited.as_ref().map_or(given.with_rows(&fitted), OwnedChunk::chunk);
+        let data = head.rows;
         if work.pass.is_replay() {
             self.follow_columns(work)?;
         } else {
             work.columns.apply_casts(work.rules);
-            work.columns.find_content(&head.with_rows(&data), work.rules);
+            work.columns.find_content(&head, work.rules);
             self.replan(work);
             let misshapen = self.shape.rejects.len();
             let (first, rest) = data.split_at(data.len().min(FIRST_LOOK));
@@ -112,16 +121,17 @@ impl Body {
                 self.shape.rejects.truncate(misshapen);
                 self.replan(work);
             }
-            clues::gather(work.columns, &head.with_rows(&data), work.rules)?;
+            clues::gather(work.columns, &head, work.rules)?;
             self.replan(work);
         }
         if !work.pass.sends_rows() {
             return Ok(());
         }
         if let (Typing::Inferred(plan), false) = (&self.typing, work.rules.options.tidy.any()) {
-            self.suggestions = suggest::for_columns(&head.with_rows(&data), work.columns, plan, work.rules)?;
+            self.suggestions = suggest::for_columns(&head, work.columns, plan, work.rules)?;
         }
         announce(self.describe(work), work)?;
+        self.send_written(*given, head, work)?;
         for rows in data.chunks(self.frame_rows()) {
             if !self.build_frame(head.with_rows(rows), Statistics::Drop, work)? {
                 return Err(unrepeatable());
@@ -138,20 +148,23 @@ impl Body {
         self.take(&chunk.with_rows(records), work)
     }
 
-    fn take(&mut self, chunk: &Chunk<'_>, work: &mut Work<'_>) -> Result<Flow> {
+    fn take(&mut self, given: &Chunk<'_>, work: &mut Work<'_>) -> Result<Flow> {
         if self.cut_short {
             return Ok(Flow::Stop);
         }
-        let mut data = std::mem::take(&mut self.data);
-        data.clear();
-        let flow = self.shape.fit(chunk, work.columns, work.rules, &mut data)?;
+        let mut fitted = std::mem::take(&mut self.data);
+        fitted.clear();
+        let flow = self.shape.fit(given, work.columns, work.rules, &mut fitted)?;
         self.cut_short = flow == Flow::Stop;
         self.follow_columns(work)?;
-        if work.columns.find_content(&chunk.with_rows(&data), work.rules) && self.replan(work) {
+        let edited = self.edit(given, &fitted, work)?;
+        let chunk = edited.as_ref().map_or(given.with_rows(&fitted), OwnedChunk::chunk);
+        if work.columns.find_content(&chunk, work.rules) && self.replan(work) {
             work.pass.void()?;
         }
+        self.send_written(*given, chunk, work)?;
         let statistics = if work.pass.is_replay() { Statistics::Drop } else { Statistics::Merge };
-        for rows in data.chunks(self.frame_rows()) {
+        for rows in chunk.rows.chunks(self.frame_rows()) {
             let fits = self.build_frame(chunk.with_rows(rows), statistics, work)?;
             if matches!((statistics, &self.typing), (Statistics::Merge, Typing::Inferred(_))) {
                 clues::gather(work.columns, &chunk.with_rows(rows), work.rules)?;
@@ -165,8 +178,43 @@ impl Body {
             }
         }
         self.send_rejects(self.shape.rejects.len(), work)?;
-        self.data = data;
+        self.data = fitted;
         Ok(flow)
+    }
+
+    /// `data` are the rows of `given` that fit the table. Returns a copy of them if `edits` may change their cells.
+    fn edit(&self, given: &Chunk<'_>, data: &[Row], work: &mut Work<'_>) -> Result<Option<OwnedChunk>> {
+        let Work { rules, meter, columns, editor, .. } = work;
+        if let Some(first) = given.rows.first().filter(|_| editor.changes_cells()) {
+            // Blank rows above it may have become nulls.
+            let number = data.first().map_or(first.number, |row| row.number.min(first.number));
+            match &rules.options.schema {
+                Some(schema) => {
+                    let names = schema.fields.iter().map(|field| field.name.as_str());
+                    editor.locate(names.zip((0..).map(|field| self.typing.place(field, columns))), number);
+                }
+                None => {
+                    let names = columns.names(rules);
+                    editor.locate(names.iter().map(String::as_str).zip(0..).skip(self.shape.first_column), number);
+                }
+            }
+        }
+        editor.note_dropped(&given.with_rows(&self.shape.dropped), rules)?;
+        let width = columns.sources.len();
+        editor.changes_cells().then(|| editor.apply(&given.with_rows(data), width, rules, meter)).transpose()
+    }
+
+    fn send_written(&self, given: Chunk<'_>, data: Chunk<'_>, work: &mut Work<'_>) -> Result {
+        if !work.rules.options.for_review || !work.pass.sends_rows() {
+            return Ok(());
+        }
+        let is_there = |place: &usize| *place < work.columns.sources.len() || work.editor.changes_cells();
+        let places = self.typing.returned().map(|index| Some(self.typing.place(index, work.columns)).filter(is_there));
+        Written { data, given, misshapen: &self.shape.rejects }.send(
+            &places.collect::<Vec<_>>(),
+            self.frame_rows(),
+            work,
+        )
     }
 
     /// Ends the table, and returns the plan for a second pass.
@@ -180,6 +228,7 @@ impl Body {
         work.columns.check_casts(work.rules)?;
         if work.pass.sends_rows() {
             let summary = self.summary(end, work.columns, work.rules)?;
+            let summary = Summary { unapplied_edits: work.editor.unapplied(), ..summary };
             work.sink.message(&Message::TableEnd(summary.into()))?;
         } else if let Role::Survey { earlier } = &work.pass.role {
             let (columns, summary) = self.survey(earlier.as_deref(), end, work)?;
@@ -226,16 +275,20 @@ impl Body {
 
     /// Converts every column of `chunk` into the frame. Returns `false` if a cell does not fit an inferred type.
     fn build_frame(&mut self, chunk: Chunk<'_>, statistics: Statistics, work: &mut Work<'_>) -> Result<bool> {
-        work.meter.count(chunk.rows.len() * self.typing.cells_per_row())?;
+        work.meter.count(chunk.rows.len() * self.cells_per_row())?;
         self.frame.start(chunk.rows.iter().map(|row| row.number));
         let mut fits = true;
         for index in self.typing.returned() {
-            let plan = self.typing.column_plan(index, work.columns, work.rules);
+            let mut plan = self.typing.column_plan(index, work.columns, work.rules);
+            let source = plan.source;
+            if work.editor.changes_cells() {
+                plan.source = Some(self.typing.place(index, work.columns));
+            }
             let converted = &mut Converted::default();
             convert::column(chunk, &plan, work.rules, &mut self.frame, converted)?;
             fits &= !converted.is_void;
             self.shape.rejects.append(&mut converted.rejects);
-            if let (Statistics::Merge, Some(source)) = (statistics, plan.source) {
+            if let (Statistics::Merge, Some(source)) = (statistics, source) {
                 work.columns.merge(source, &converted.stats, &chunk, work.rules)?;
             }
         }
@@ -243,7 +296,13 @@ impl Body {
     }
 
     fn frame_rows(&self) -> usize {
-        (FRAME_CELLS / self.typing.cells_per_row()).max(1)
+        (FRAME_CELLS / self.cells_per_row()).max(1)
+    }
+
+    /// What a row weighs. The text that a schema or an edit may add counts too, or a long value could swell a frame.
+    fn cells_per_row(&self) -> usize {
+        let by_schema = if let Typing::Declared(binding) = &self.typing { binding.added_bytes } else { 0 };
+        self.typing.width().max(1) + (by_schema + self.added_bytes) / BYTES_PER_CELL
     }
 
     /// Sends the frame that was built from `rows`, and then the rejects up to its last row.
@@ -285,10 +344,13 @@ impl Typing {
         (first..self.width()).filter(|index| left_out.binary_search(index).is_err())
     }
 
-    /// What a row weighs. The text that a schema may add to it counts too, or a long default could swell a frame.
-    fn cells_per_row(&self) -> usize {
-        let added = if let Self::Declared(binding) = self { binding.added_bytes } else { 0 };
-        self.width().max(1) + added / BYTES_PER_CELL
+    /// Where in a row the cells of such a column are. For a field that the file lacks, that is past the file's columns,
+    /// where only an edit puts a value.
+    fn place(&self, index: usize, columns: &Columns) -> usize {
+        match self {
+            Self::Inferred(_) => index,
+            Self::Declared(binding) => binding.source(index).unwrap_or(columns.sources.len() + index),
+        }
     }
 
     fn width(&self) -> usize {

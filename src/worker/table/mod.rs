@@ -1,7 +1,8 @@
 //! The table stage: cells in, typed columns out. It is safe Rust, and knows no file format.
 //!
 //! 1. [`cells`] checks a module's batch and cuts it into chunks.
-//! 2. The first rows are kept back, so that [`layout`] can find the header. It then fits each row to the table.
+//! 2. The first rows are kept back, so that [`layout`] can find the header. It then fits each row to the table, and
+//!    the [`editor`] makes any edits.
 //! 3. Each column gets a plan: from [`infer`], by its statistics, or from [`bind`], by a schema's field.
 //! 4. [`convert`] turns a chunk and a plan into a column of a frame, and into statistics.
 //! 5. [`summary`] says what was found.
@@ -15,6 +16,7 @@ mod body;
 mod cells;
 mod columns;
 mod convert;
+mod editor;
 mod infer;
 mod layout;
 mod meter;
@@ -28,6 +30,7 @@ mod testing;
 mod tests;
 mod tidy;
 mod vocabulary;
+mod written;
 
 pub use self::areas::Area;
 use self::areas::AreaKind;
@@ -38,6 +41,7 @@ pub use self::cells::cell::{Cell, RawCell};
 use self::cells::chunk::{Chunk, OwnedChunk};
 use self::cells::hidden::Hidden;
 use self::columns::Columns;
+use self::editor::Editor;
 use self::infer::plan::Plan;
 use self::layout::footer::SkipFooter;
 pub use self::meter::Meter;
@@ -82,6 +86,7 @@ pub struct Table {
     footer: SkipFooter,
     merged: Merged,
     columns: Columns,
+    editor: Editor,
     stage: Stage,
 }
 
@@ -93,7 +98,7 @@ enum Stage {
 
 impl Table {
     pub fn new(traits: Traits, options: &Options, budget: &Budget, pass: &mut Pass) -> Result<Self> {
-        let Surveyed { columns, plan } = pass.recall()?;
+        let Surveyed { columns, plan, editor } = pass.recall()?;
         if traits.range.is_some() && traits.layout == Layout::Records {
             let remedy = "leave it out, or set `columns` and `limit`";
             return Err(Problem::bad_request(format_args!(
@@ -108,6 +113,7 @@ impl Table {
             merged: Merged::default(),
             footer: SkipFooter::new(options.skip_footer, budget.limits.row_bytes()),
             columns,
+            editor: editor.unwrap_or_else(|| Editor::new(&options.edits)),
             stage: Stage::Head(OwnedChunk::default(), plan),
         })
     }
@@ -136,11 +142,11 @@ impl Table {
     }
 
     pub fn push(&mut self, batch: &CellBatch<'_>, pass: &mut Pass, sink: &mut dyn FrameSink) -> Result<Flow> {
-        let Self { rules, meter, chunker, hidden, footer, merged, columns, stage } = self;
+        let Self { rules, meter, chunker, hidden, footer, merged, columns, editor, stage } = self;
         if let Some(positions) = hidden.settle_columns(rules.limits.columns) {
             rules.areas.positions = Some(positions);
         }
-        let mut work = Work { rules, meter, columns, pass, sink };
+        let mut work = Work { rules, meter, columns, editor, pass, sink };
         chunker.split(batch, rules, meter, |chunk| {
             footer.push(hidden.apply(chunk), |chunk| {
                 merged.push(chunk, (rules, meter), |chunk| stage.push(chunk, &mut work))
@@ -162,8 +168,8 @@ impl Table {
 
     /// Returns the position and the name of each of the file's columns. A grid with no content sends nothing, and has none.
     pub fn finish(self, pass: &mut Pass, sink: &mut dyn FrameSink) -> Result<Vec<(u32, String)>> {
-        let Self { rules, meter, hidden, footer, merged, mut columns, stage, .. } = self;
-        let mut work = Work { rules: &rules, meter: &meter, columns: &mut columns, pass, sink };
+        let Self { rules, meter, hidden, footer, merged, mut columns, mut editor, stage, .. } = self;
+        let mut work = Work { rules: &rules, meter: &meter, columns: &mut columns, editor: &mut editor, pass, sink };
         let end = End { last_row: footer.last_row(), hidden_rows: hidden.warning(), fills: merged.fills };
         let plan = match stage {
             Stage::Head(head, plan) if rules.is_grid && head.is_blank() => plan,
@@ -171,7 +177,7 @@ impl Table {
             Stage::Body(body) => body.finish(end, &mut work)?,
         };
         let names = (0..).map(|index| rules.areas.position(index)).zip(columns.names(&rules)).collect();
-        pass.record(Surveyed { columns, plan });
+        pass.record(Surveyed { columns, plan, editor: Some(editor) });
         Ok(names)
     }
 }

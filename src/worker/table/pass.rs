@@ -6,6 +6,7 @@
 use std::collections::{HashMap, VecDeque};
 
 use super::columns::Columns;
+use super::editor::Editor;
 use super::infer::decide::Decision;
 use super::infer::plan::Plan;
 use crate::model::column::Column;
@@ -50,6 +51,7 @@ enum Phase {
 pub(super) struct Surveyed {
     pub columns: Columns,
     pub plan: Plan,
+    pub editor: Option<Editor>,
 }
 
 impl Pass {

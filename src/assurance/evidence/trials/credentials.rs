@@ -22,6 +22,7 @@ pub fn misused(server: &Server<'_>) -> Result<Vec<Test>> {
     trials.beyond_their_own()?;
     trials.changing_permissions()?;
     trials.after_their_end()?;
+    trials.of_an_import()?;
     Ok(trials.tests)
 }
 
@@ -92,6 +93,41 @@ impl Trials<'_> {
         let made = server.new_key("alpha", |_| {})?;
         let control = server.ask(&made, "GET /v1/jobs", "")?.succeeded("a key made by the operator");
         self.record("Make a key over HTTP", 404, &answer, control);
+        Ok(())
+    }
+
+    /// An import that has been read: its path, and its token.
+    fn import(&self, key: &str) -> Result<(String, String)> {
+        let issued = self.server.ask(key, "POST /v1/imports", "")?;
+        let (path, token) = (format!("/v1/imports/{}", issued.field("id")), issued.field("token"));
+        self.server.ask(&token, &format!("PUT {path}/file"), CSV)?;
+        self.server.ask(&token, &format!("GET {path}?wait=15"), "")?;
+        Ok((path, token))
+    }
+
+    fn of_an_import(&mut self) -> Result {
+        let server = self.server;
+        let (key, stranger) = (server.new_key("alpha", |_| {})?, server.new_key("beta", |_| {})?);
+        let ((path, token), (other_path, other_token)) = (self.import(&key)?, self.import(&key)?);
+        let (review, other_review) = (format!("GET {path}/review"), format!("GET {other_path}/review"));
+        self.refused("Read another project's import", 404, &stranger, &review, "")?;
+        self.refused("Read another import with an import's token", 404, &token, &other_review, "")?;
+        self.refused("List the project's jobs with an import's token", 403, &token, "GET /v1/jobs", "")?;
+
+        let change = format!("PATCH {path}");
+        let answer = server.ask(&token, &change, r#"{"options": {"on_bad_row": "skip"}}"#)?;
+        let control =
+            server.ask(&token, &change, r#"{"options": {"tidy": "all"}}"#)?.succeeded("with an option of its own");
+        self.record("Let bad rows pass with an import's token", 403, &answer, control);
+
+        server.ask(&token, &format!("GET {path}?wait=15"), "")?;
+        let control = server.ask(&token, &format!("POST {path}/confirm"), "")?.succeeded("its confirmation");
+        self.record("Use an import's token after it has confirmed", 401, &server.ask(&token, &review, "")?, control);
+
+        let control = server.ask(&other_token, &other_review, "")?.succeeded("before the revocation");
+        server.revoke(&key)?;
+        let answer = server.ask(&other_token, &other_review, "")?;
+        self.record("Use a key's import token after its revocation", 401, &answer, control);
         Ok(())
     }
 

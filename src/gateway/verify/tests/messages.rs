@@ -62,6 +62,7 @@ fn every_message() -> Vec<Value> {
         is_cover: false,
         cut_short: false,
         stated_rows: Some(1),
+        unapplied_edits: Vec::new(),
         // It has a test of its own, since only some tasks ask for it.
         survey: None,
     };

@@ -29,14 +29,21 @@ pub fn header(description: &str, kind: &str, is_required: bool) -> Value {
     json!({"description": description, "required": is_required, "schema": {"type": kind}})
 }
 
-pub fn upload() -> Value {
+/// The parts that a submission's form may have beside its file.
+pub const BESIDE_A_FILE: &[(&str, &str)] = &[("schema", "A Table Schema"), ("edits", "A JSON list of edits")];
+
+/// Each of `other_parts` is a name and a description.
+pub fn upload(other_parts: &[(&str, &str)]) -> Value {
     let file = json!({"type": "string", "format": "binary"});
-    let form = json!({
+    let mut form = json!({
         "type": "object",
         "required": ["file"],
         "additionalProperties": false,
-        "properties": {"file": file, "schema": {"type": "string", "format": "binary", "description": "A Table Schema"}},
+        "properties": {"file": file},
     });
+    for (name, description) in other_parts {
+        form["properties"][name] = json!({"type": "string", "format": "binary", "description": description});
+    }
     json!({
         "description": "A form, or under any other Content-Type the file itself, which may have a Content-Encoding of gzip or zstd",
         "required": true,
@@ -56,6 +63,22 @@ pub fn rejects() -> Success {
         "total": {"type": "integer", "description": "Rejects, of which a bad row may have several"},
         "rejects": {"type": "array", "items": reference("Reject")},
     })))
+}
+
+pub fn review() -> Success {
+    let row = object(json!({
+        "row": {"type": "integer", "description": "Its number in the file"},
+        "values": {"type": "object", "additionalProperties": {"type": ["string", "null"]}},
+        "rejects": {"type": "array", "items": reference("Reject")},
+    }));
+    let page = object(json!({
+        "revision": {"type": "integer"},
+        "total": {"type": "integer", "description": "The rows on all pages"},
+        "columns": {"type": "array", "items": {"type": "string"}},
+        "rows": {"type": "array", "items": row},
+    }));
+    let content = json!({"application/json": {"schema": page}, Output::Xlsx.media_type(): {}});
+    ("200", json!({"description": "One page, or a workbook", "content": content}))
 }
 
 fn object(properties: Value) -> Value {

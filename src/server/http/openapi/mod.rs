@@ -23,7 +23,8 @@ pub fn document(
         document["paths"][path][method.to_lowercase()] = operation.into_json(path, need);
     }
     document["info"]["description"] = format!("{}.\n\n{OF_EVERY_PATH}", env!("CARGO_PKG_DESCRIPTION")).into();
-    let about = "A key, a ticket or a job's token. None is needed on loopback until the first key is made.";
+    let about =
+        "A key, a ticket, or the token of a job or an import. None is needed on loopback until the first key is made.";
     document["components"]["securitySchemes"] =
         json!({"bearer": {"type": "http", "scheme": "bearer", "description": about}});
     format!("{document}\n")

@@ -2,7 +2,7 @@
 
 use serde_json::{Value, json};
 
-use crate::model::options::{Accepts, Arity, OPTIONS, Options, Spec};
+use crate::model::options::{Accepts, Arity, OPTIONS, Options, SetBy, Spec};
 use crate::model::warning::WarningCode;
 use crate::server::access::KEEP_UPLOAD;
 use crate::server::jobs::Page;
@@ -17,6 +17,10 @@ pub fn query(name: &str, description: &str, schema: Value) -> Value {
 
 pub fn whole_number(name: &str, description: &str) -> Value {
     query(name, description, json!({"type": "integer", "minimum": 0, "maximum": u64::MAX}))
+}
+
+pub fn word(name: &str, description: &str, words: &[&str]) -> Value {
+    query(name, description, json!({"type": "string", "enum": words}))
 }
 
 pub fn job_id() -> Value {
@@ -44,7 +48,17 @@ pub fn submitting() -> Vec<Value> {
 
 /// Those of a submission, where an empty value drops the earlier one.
 pub fn amending() -> Vec<Value> {
-    let mut parameters = submitting();
+    let edits = query("edits", "Given empty, it drops the job's edits", json!({"type": "string", "const": ""}));
+    or_empty(submitting()).into_iter().chain([edits]).collect()
+}
+
+/// The same for those that an import's token may set, and the file's name.
+pub fn for_an_imports_file() -> Vec<Value> {
+    let own = or_empty(OPTIONS.iter().filter(|spec| spec.set_by == SetBy::AnyBearer).map(option).collect());
+    Spec::named("filename").map(option).into_iter().chain(own).collect()
+}
+
+fn or_empty(mut parameters: Vec<Value>) -> Vec<Value> {
     for parameter in parameters.iter_mut().filter(|parameter| parameter["in"] == "query") {
         let schema = &mut parameter["schema"];
         let one = if schema["type"] == "array" { &mut schema["items"] } else { schema };

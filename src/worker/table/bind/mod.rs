@@ -108,7 +108,7 @@ impl Binding {
         fields.filter_map(|(index, field)| Some((index, field, self.kinds[index], self.source(index)?)))
     }
 
-    fn source(&self, field: usize) -> Option<usize> {
+    pub fn source(&self, field: usize) -> Option<usize> {
         self.sources[field].map(|(_, column)| column)
     }
 

@@ -99,6 +99,22 @@ impl OwnedChunk {
         self.kinds |= kinds;
     }
 
+    /// Copies a cell's bytes, for [`Self::add_row`]. Any number of rows may then have that cell.
+    pub fn add_cell(&mut self, kind: u32, bytes: &[u8]) -> Cell {
+        self.memory.truncate(self.memory.len().saturating_sub(WINDOW));
+        let cell = Cell::new(kind, self.memory.len(), bytes.len());
+        self.memory.extend_from_slice(bytes);
+        self.memory.extend_from_slice(&[0; WINDOW]);
+        cell
+    }
+
+    pub fn add_row(&mut self, number: u32, cells: &[Cell]) {
+        self.rows.push(Row { number, start: self.slots.len() as u32, length: cells.len() as u32 });
+        self.slots.extend(cells.iter().map(|cell| cell.slot()));
+        self.kinds = cells.iter().fold(self.kinds | 1 << kind::NULL, |kinds, cell| kinds | 1 << cell.kind());
+        self.memory.resize(self.memory.len().max(WINDOW), 0);
+    }
+
     pub fn chunk(&self) -> Chunk<'_> {
         Chunk { rows: &self.rows, slots: &self.slots, memory: &self.memory, kinds: self.kinds }
     }

@@ -156,7 +156,11 @@ impl FrameBuffer {
 
     /// The whole frame, header included.
     pub fn finish(&mut self) -> &[u8] {
-        self.bytes[..HEADER_BYTES].copy_from_slice(&protocol::header(Tag::Rows, self.end - HEADER_BYTES));
+        self.finish_as(Tag::Rows)
+    }
+
+    pub fn finish_as(&mut self, tag: Tag) -> &[u8] {
+        self.bytes[..HEADER_BYTES].copy_from_slice(&protocol::header(tag, self.end - HEADER_BYTES));
         &self.bytes[..self.end]
     }
 }

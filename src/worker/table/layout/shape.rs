@@ -1,5 +1,6 @@
 //! Fitting rows to the table: the header, short and long rows, repeated headers and bad rows.
 
+use std::collections::HashSet;
 use std::ops::Range;
 
 use super::look::typed_columns;
@@ -9,6 +10,7 @@ use super::start::Grid;
 use super::tail::Tail;
 use super::top::Top;
 use super::{names, survey};
+use crate::model::edit::Edit;
 use crate::model::limits::Limit;
 use crate::model::options::Treatment;
 use crate::model::problem::{Problem, Result};
@@ -68,6 +70,9 @@ pub struct Shape {
     pub blocks: Vec<Block>,
     /// Those that have not been sent yet.
     pub rejects: Vec<Reject>,
+    /// The numbers of the rows that `edits` drop, and those rows of the last chunk.
+    drops: HashSet<u32>,
+    pub dropped: Vec<Row>,
 }
 
 impl Shape {
@@ -75,7 +80,8 @@ impl Shape {
     ///
     /// `is_whole` says that no other rows follow.
     pub fn find(head: &Chunk<'_>, is_whole: bool, columns: &mut Columns, rules: &Rules) -> Result<Self> {
-        let mut shape = Self::default();
+        let dropped = |edit: &Edit| if let Edit::Drop { row } = edit { Some(*row) } else { None };
+        let mut shape = Self { drops: rules.options.edits.iter().filter_map(dropped).collect(), ..Self::default() };
         let has_content = |row: &Row| !head.is_bad(*row) && head.cells(*row).any(|cell| !cell.is_blank());
         let rows: Vec<Row> = head.rows.iter().copied().filter(has_content).collect();
         if !rules.is_grid || rows.is_empty() {
@@ -155,8 +161,12 @@ impl Shape {
         data: &mut Vec<Row>,
     ) -> Result<Flow> {
         let most_rows = rules.options.preview.unwrap_or(u64::MAX).min(rules.limits.rows);
+        // Where rows are dropped, each gets a closer look.
+        let most_plain_rows = if self.drops.is_empty() { most_rows } else { 0 };
+        self.dropped.clear();
         for &row in chunk.rows {
-            if self.is_plain(chunk, row) && row.length as usize == columns.sources.len() && self.rows_read < most_rows {
+            let has_every_cell = row.length as usize == columns.sources.len();
+            if self.is_plain(chunk, row) && has_every_cell && self.rows_read < most_plain_rows {
                 (self.rows_read, self.last_number) = (self.rows_read + 1, row.number);
                 data.push(row);
                 continue;
@@ -166,7 +176,8 @@ impl Shape {
                 continue;
             }
             let blank_rows = self.pass_gap(row);
-            if !is_bad && self.is_a_header(chunk, row, !blank_rows.is_empty(), rules)? {
+            let is_dropped = self.drops.contains(&row.number);
+            if !is_bad && !is_dropped && self.is_a_header(chunk, row, !blank_rows.is_empty(), rules)? {
                 continue;
             }
             if self.keeps_blank_rows(columns, rules) {
@@ -174,8 +185,14 @@ impl Shape {
                 if data.len() as u64 + room > MOST_NULLS_IN_A_CHUNK as u64 {
                     return Err(Problem::over(Limit::Rows, "the table has too many blank rows in a run"));
                 }
-                data.extend(blank_rows.take(room as usize).map(|number| Row { number, start: 0, length: 0 }));
+                for null in blank_rows.take(room as usize).map(|number| Row { number, start: 0, length: 0 }) {
+                    if self.drops.contains(&null.number) { &mut self.dropped } else { &mut *data }.push(null);
+                }
                 self.rows_read += room;
+            }
+            if is_dropped {
+                self.dropped.push(row);
+                continue;
             }
             if self.rows_read == most_rows {
                 return match rules.options.preview {
@@ -187,7 +204,7 @@ impl Shape {
             if is_bad {
                 let text = |column| Ok::<_, Problem>(chunk.cell(row, column).value(chunk.memory)?.to_text());
                 self.reject(row, RejectCode::BadRow, text(0)?, &text(1)?);
-            } else if row.length as usize == columns.sources.len() || self.fit_odd_row(chunk, row, columns, rules)? {
+            } else if has_every_cell || self.fit_odd_row(chunk, row, columns, rules)? {
                 self.note_stray_quotes(chunk, row);
                 if self.first_column > 0 {
                     self.first_column =
