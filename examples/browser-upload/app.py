@@ -1,83 +1,48 @@
-"""An application whose visitors upload straight to rowgate. It never sees a file, and they never see its key.
-
-    export KEY=$(rowgate key create --project shop)
-    rowgate serve --cors-origins http://127.0.0.1:8000 &
-    python3 app.py
-
-Then open http://127.0.0.1:8000. A real application signs its visitor in first, and keeps the job's id with their session.
-"""
+"""Customers import their orders into a SQLite database. docs/importer.md says how to run this, and how it works."""
 
 import json
 import os
+import sqlite3
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
+from string import Template
 from typing import Any
-from urllib.error import HTTPError
 from urllib.request import Request, urlopen
 
-KEY = os.environ["KEY"]
-ROWGATE_URL = os.environ.get("URL", "http://127.0.0.1:8080")
-PORT = int(os.environ.get("PORT", "8000"))
-FILES = {"/": ("index.html", "text/html"), "/upload.js": ("upload.js", "text/javascript")}
-
-# The key reads every job of its project, so only jobs that began here are collected.
-awaited: set[str] = set()
+GATE, PORT = os.environ.get("URL", "http://127.0.0.1:8080"), int(os.environ.get("PORT", "8000"))
+SCHEMA, PAGE = (Path(__file__).with_name(name).read_text() for name in ("schema.json", "index.html"))
+TABLES = """CREATE TABLE IF NOT EXISTS drafts (id TEXT PRIMARY KEY, token TEXT, expires_at TEXT);
+    CREATE TABLE IF NOT EXISTS orders (id INTEGER, email TEXT, status TEXT, total TEXT, day TEXT)"""
 
 
 def rowgate(path: str, body: object = None) -> Any:
-    data = None if body is None else json.dumps(body).encode()
-    headers = {"Authorization": f"Bearer {KEY}", "Content-Type": "application/json"}
-    with urlopen(Request(ROWGATE_URL + path, data, headers), timeout=90) as answer:
+    headers = {"Authorization": f"Bearer {os.environ['KEY']}", "Content-Type": "application/json"}
+    with urlopen(Request(GATE + path, json.dumps(body).encode() if body else None, headers), timeout=60) as answer:
         return json.load(answer)
-
-
-def issue_ticket() -> dict[str, str]:
-    ticket = rowgate("/v1/tickets", {"bearer_may_set": [], "max_upload": "5MiB"})
-    awaited.add(ticket["job_id"])
-    return {"url": f"{ROWGATE_URL}/v1/jobs", "token": ticket["token"]}
-
-
-def collect(job_id: str) -> tuple[int, object]:
-    job = rowgate(f"/v1/jobs/{job_id}?wait=60")
-    while job["status"] in ("queued", "running"):
-        job = rowgate(f"/v1/jobs/{job_id}?wait=60")
-    awaited.discard(job_id)
-    if job["status"] != "done":
-        return 422, job["problem"]
-    rows = rowgate(f"/v1/jobs/{job_id}/rows")["rows"]
-    # Here a real application would store them.
-    return 200, {"count": len(rows), "first": rows[:5]}
 
 
 class Handler(BaseHTTPRequestHandler):
     def do_GET(self) -> None:
-        if self.path not in FILES:
+        if self.path != "/":
             return self.send_error(404)
-        name, media_type = FILES[self.path]
-        self.answer(200, media_type, Path(__file__).with_name(name).read_bytes())
-
-    def do_POST(self) -> None:
-        job_id = self.path.removeprefix("/collect/")
-        body: object
-        try:
-            if self.path == "/ticket":
-                status, body = 200, issue_ticket()
-            elif job_id in awaited:
-                status, body = collect(job_id)
-            else:
-                status, body = 404, {"detail": "no such upload is awaited"}
-        except HTTPError as refusal:
-            status, body = 502, {"detail": json.load(refusal)["detail"]}
-        self.answer(status, "application/json", json.dumps(body).encode())
-
-    def answer(self, status: int, media_type: str, body: bytes) -> None:
-        self.send_response(status)
-        self.send_header("Content-Type", f"{media_type}; charset=utf-8")
+        db = sqlite3.connect(os.environ.get("DATABASE", "orders.db"), timeout=60).executescript(TABLES).connection
+        with db:  # Rows go in as their draft goes out, in one transaction, so they go in once.
+            for done in rowgate("/v1/imports?status=confirmed&limit=1000")["imports"]:
+                if db.execute("DELETE FROM drafts WHERE id = :id", done).rowcount:
+                    rows = rowgate(f"/v1/jobs/{done['job_id']}/rows")["rows"]
+                    db.executemany("INSERT INTO orders VALUES (:id, :email, :status, :total, :day)", rows)
+            query = "SELECT id, token FROM drafts WHERE instr(?, id) AND datetime(expires_at) > datetime()"
+            if not (draft := db.execute(query, [self.headers.get("Cookie", "")]).fetchone()):
+                new = rowgate("/v1/imports", {"schema": json.loads(SCHEMA), "options": {"tidy": "all"}})
+                db.execute("INSERT INTO drafts VALUES (:id, :token, :expires_at)", new)
+                draft = new["id"], new["token"]
+        self.send_response(200)
+        self.send_header("Content-Type", "text/html")
+        self.send_header("Set-Cookie", f"draft={draft[0]}; HttpOnly; SameSite=Lax")
         self.end_headers()
-        self.wfile.write(body)
+        self.wfile.write(Template(PAGE).substitute(server=GATE, id=draft[0], token=draft[1]).encode())
 
 
-if __name__ == "__main__":
-    with ThreadingHTTPServer(("127.0.0.1", PORT), Handler) as server:
-        print(f"listening on http://127.0.0.1:{PORT}", flush=True)
-        server.serve_forever()
+with ThreadingHTTPServer(("127.0.0.1", PORT), Handler) as server:
+    print(f"listening on http://127.0.0.1:{PORT}", flush=True)
+    server.serve_forever()

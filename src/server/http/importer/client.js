@@ -8,7 +8,7 @@
  * @typedef {{tables?: Entry[], members?: Entry[], matching?: Matching, rejects?: Reject[]}} Findings
  * @typedef {Findings & {code: string, column?: string, remedies?: Remedy[]}} Problem
  * @typedef {Findings & {
- *   columns: {name: string, type: string}[], row_count: number, reject_count: number, warnings: Warning[],
+ *   columns: {name: string, type: string}[], row_count: number | null, reject_count: number, warnings: Warning[],
  *   via?: {member: string | null}[], tidied?: {step: string, count: number, row: number | null}[],
  *   suggestions?: {column: string | null, options: {tidy: string}}[], unapplied_edits?: Edit[],
  * }} Reading

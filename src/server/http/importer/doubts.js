@@ -24,6 +24,15 @@ const offers = (choices, scene) =>
     return label ? [{ label, act: () => scene.draft.choose(choice) }] : [];
   });
 
+/**
+ * A notice that is worth showing only if the customer may make one of the choices.
+ * @type {(kind: "info" | "warning", text: string, choices: RemedyOptions[], scene: Scene) => HTMLElement[]}
+ */
+function question(kind, text, choices, scene) {
+  const remedies = offers(choices, scene);
+  return remedies.length ? [notice(kind, [text], remedies)] : [];
+}
+
 /** @type {(about: Warning | Problem) => RemedyOptions[]} */
 const choicesIn = ({ remedies = [] }) => remedies.map(({ options }) => options);
 
@@ -53,59 +62,9 @@ function suggestionNotices(step, scene) {
   );
   return [...Map.groupBy(due, ({ options }) => options.tidy)].flatMap(([tidy, suggestions]) => {
     const columns = suggestions.flatMap(({ column }) => (column ? titleOf(state.schema, column) : []));
-    const remedies = offers([{ tidy }], scene);
     const text = tidy === "table" ? words.doubt_cover : words.doubt_untidy(columns);
-    return remedies.length ? [notice("info", [text], remedies)] : [];
+    return question("info", text, [{ tidy }], scene);
   });
-}
-
-/**
- * Under a schema the server guesses nothing, so a cell that an option would mend is simply bad, with no warning or
- * suggestion. These are the options that such cells point to.
- * @type {(scene: Scene) => HTMLElement[]}
- */
-function hunchNotices(scene) {
-  const { state, words } = scene;
-  const options = { ...state.options, ...state.fixed_options };
-  /** @type {(types: string[], look: RegExp) => string[]} */
-  const columnsWith = (types, look) => {
-    const fields = (state.report?.rejects ?? [])
-      .filter(({ code, value }) => code === "type" && look.test(value ?? ""))
-      .map(({ column }) => fieldOf(state.schema, column ?? ""))
-      .filter(
-        ({ type = "", format = "", decimalChar }) => types.includes(type) && !format.includes("%") && !decimalChar,
-      );
-    return [...new Set(fields)].map(({ name }) => titleOf(state.schema, name));
-  };
-  /** @type {(text: string, choices: RemedyOptions[]) => HTMLElement[]} */
-  const ask = (text, choices) => {
-    const remedies = offers(choices, scene);
-    return remedies.length ? [notice("warning", [text], remedies)] : [];
-  };
-  const notices = [];
-  const [dates] = options.date_order ? [] : columnsWith(["date", "datetime"], /^\s*\d\d?[./-]\d\d?[./-]\d\d/);
-  const orders = [{ date_order: "dmy" }, { date_order: "mdy" }];
-  if (dates) notices.push(...ask(words.doubt_ambiguous_date({ count: 1, column: dates }), orders));
-  const [numbers] = options.decimal ? [] : columnsWith(["number"], /\d,\d\d?\D*$/);
-  const marks = [{ decimal: "," }, { decimal: "." }];
-  if (numbers) notices.push(...ask(words.doubt_ambiguous_number({ count: 1, column: numbers }), marks));
-  /** @type {[string, string[]][]} */
-  const untidy = [
-    ["amounts", columnsWith(["number", "integer"], /\p{Sc}\s*\d|\d\s*[\p{Sc}%]|^\([\d.,]+\)$/u)],
-    ["bools", columnsWith(["boolean"], /^(y|n|yes|no)$/i)],
-    ["nulls", columnsWith(["number", "integer", "boolean", ...MOMENT_TYPES], /^([-—?]+|n\/a)$/i)],
-  ];
-  const due = untidy.filter(
-    ([step, columns]) => columns.length && ![step, "all"].some((it) => tidySteps(options).includes(it)),
-  );
-  const columns = [...new Set(due.flatMap(([, columns]) => columns))];
-  return [
-    ...notices,
-    ...ask(
-      words.doubt_untidy(columns),
-      due.map(([tidy]) => ({ tidy })),
-    ),
-  ];
 }
 
 /** @type {(problem: Problem, scene: Scene) => string} */

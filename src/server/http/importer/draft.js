@@ -210,8 +210,7 @@ class Draft {
   /** Sends what is unsaved and waits for its reading. False if there is more to do. */
   async #catchUp() {
     if (this.wanted !== this.#saved) await this.#save(this.wanted);
-    /** @type {Import} */
-    const state = await this.#client.json("GET", `?wait=${WAIT_SECONDS}`);
+    const state = await this.#fetch(WAIT_SECONDS);
     const badRows = state.problem ? await this.#countBadRows() : (state.report?.reject_count ?? null);
     if (state.revision !== this.#revision) this.#adopt(state, this.state && "changedElsewhere");
     if (state.status === "reading" || this.wanted !== this.#saved) return false;
@@ -227,9 +226,9 @@ class Draft {
     try {
       this.#revision = (await this.#client.json("PATCH", "", { body })).revision;
     } catch (error) {
-      if (!(error instanceof Refused)) throw error;
-      /** @type {Import} */
-      const state = await this.#client.json("GET", "");
+      // After a fault of the server's the change stays unsaved, and the next run sends it again.
+      if (!(error instanceof Refused) || error.status >= 500) throw error;
+      const state = await this.#fetch(0);
       if (state.revision === this.#revision) {
         return this.#adopt(state, isRefusal(error, 409, 413) ? "tooManyChanges" : error.problem);
       }
@@ -238,6 +237,13 @@ class Draft {
       this.#revision = state.revision;
     }
     this.#saved = change;
+  }
+
+  /** @type {(seconds: number) => Promise<Import>} */
+  async #fetch(seconds) {
+    const state = await this.#client.json("GET", `?wait=${seconds}`);
+    // Edits that the issuer has fixed are not the customer's to undo or to lose.
+    return state.may_edit ? state : { ...state, edits: [] };
   }
 
   /** A refused file may still have rows to review, as when it has too few. */

@@ -114,6 +114,7 @@ class RowgateImporter extends HTMLElement {
     if (!draft) return;
     this.#frame.classList.toggle("busy", draft.isBusy);
     this.#frame.classList.toggle("ended", Boolean(draft.outcome));
+    this.#heading.classList.toggle("done", Boolean(draft.outcome) && draft.outcome !== "closed");
     Object.assign(this.#progress, {
       hidden: draft.progress === null,
       value: draft.progress ?? 0,
@@ -132,7 +133,7 @@ class RowgateImporter extends HTMLElement {
     const [words, { step }] = [this.#words, this.#drawn];
     if (progress !== null) return words.sending;
     if (isBusy) return !state ? words.loading : step === "file" ? words.reading : words.checking;
-    return step !== "file" && state?.report ? words.verdict(state.report.row_count, badRows ?? 0) : "";
+    return step !== "file" && state?.report ? words.verdict(state.report.row_count ?? 0, badRows ?? 0) : "";
   }
 
   /** @param {Draft} draft */
@@ -190,7 +191,6 @@ class RowgateImporter extends HTMLElement {
   #drawOutcome({ outcome, state }) {
     const [words, isClosed] = [this.#words, outcome === "closed"];
     Object.assign(this.#heading, { hidden: false, textContent: isClosed ? words.closed : words.confirmed });
-    this.#heading.classList.toggle("done", !isClosed);
     this.#status.textContent = isClosed ? words.closedWhy : words.confirmedRows(state?.report?.row_count ?? 0);
     redraw(this.#body, [], this.#heading);
     if (this.#drawn.outcome) return;

@@ -21,6 +21,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("words.js"),
     include_str!("schema.js"),
     include_str!("doubts.js"),
+    include_str!("hunches.js"),
     include_str!("file-step.js"),
     include_str!("columns-step.js"),
     include_str!("review-step.js"),

@@ -26,6 +26,7 @@ class ReviewStep {
   #grid;
   #tools;
   #notices = make("div", { className: "stack" });
+  #forBadRows = make("div", { className: "line for-bad-rows" });
   #choices = make("div", { className: "stack" });
   #note = make("small", { id: newId() });
 
@@ -57,22 +58,16 @@ class ReviewStep {
       confirm: toolButton("", () => draft.confirm()),
     });
     confirm.className = "primary";
-    download.className = dropBad.className = "quiet";
+    this.#forBadRows.append(download, dropBad);
     confirm.setAttribute("aria-describedby", this.#note.id);
     const filter = make("div", { className: "switch", role: "group", ariaLabel: words.show }, bad, all);
     this.element = make(
       "div",
       { className: "step" },
       this.#notices,
-      make(
-        "div",
-        { className: "line tools" },
-        filter,
-        next,
-        undo,
-        make("div", { className: "line" }, download, dropBad),
-      ),
+      make("div", { className: "line" }, filter, next, undo),
       this.#grid.element,
+      this.#forBadRows,
       this.#choices,
       make(
         "div",
@@ -101,7 +96,7 @@ class ReviewStep {
     const notices = [
       ...refusalNotices(scene),
       ...warningNotices("review", scene),
-      ...(state.schema ? hunchNotices(scene) : []),
+      ...hunchNotices(scene),
       ...suggestionNotices("review", scene),
       ...footers.map(({ count, row }) => notice("info", [words.tidiedFooter({ count, row: row ?? 0 })])),
       ...(unapplied.length ? [notice("warning", [words.unapplied(unapplied.length)])] : []),
@@ -121,9 +116,8 @@ class ReviewStep {
     [download, dropBad].forEach((tool) => turn(tool, !draft.isBusy));
     turn(undo, draft.wanted.edits.length > 0);
     turn(confirm, state.can_confirm && !draft.isBusy);
-    undo.hidden = !state.may_edit;
-    download.hidden = !badRows;
-    dropBad.hidden = !badRows || !state.may_edit;
+    undo.hidden = dropBad.hidden = !state.may_edit;
+    this.#forBadRows.hidden = !badRows;
     // A button whose text is replaced under the pointer can lose the click.
     const label = words.confirm(state.can_confirm ? (state.report?.row_count ?? 0) : 0);
     if (confirm.textContent !== label) confirm.textContent = label;

@@ -6,7 +6,7 @@
  * @typedef {string | number | boolean} Scalar
  * @typedef {{
  *   name: string, title?: string, description?: string, example?: Scalar, type?: string, format?: string,
- *   default?: unknown, scale?: number, decimalChar?: string, trueValues?: string[],
+ *   default?: unknown, scale?: number, decimalChar?: string, dateOrder?: string, trueValues?: string[],
  *   categories?: (Scalar | {value: Scalar})[], constraints?: Record<string, any>,
  * }} Field
  * @typedef {{check?: string[], require?: string, when?: object, message?: string}} Rule

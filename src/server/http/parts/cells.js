@@ -10,7 +10,8 @@
  * @property {(row: string, column: string) => string} place Names a cell.
  */
 
-const [NARROWEST_COLUMN, WIDEST_COLUMN] = [8, 30];
+/** In characters. */
+const [NARROWEST_COLUMN, ROOM_FOR_A_REASON, WIDEST_COLUMN] = [8, 14, 30];
 
 /**
  * A value for `grid-template-columns` that suits these rows. It must not depend on the rows in view, or the columns
@@ -19,13 +20,14 @@ const [NARROWEST_COLUMN, WIDEST_COLUMN] = [8, 30];
  */
 function columnTracks(columns, rows, total, words) {
   const track = (/** @type {GridColumn} */ { name, note = "" }, /** @type {number} */ at) => {
-    // A reason is in smaller type, and the panel has the whole of it.
-    const lengths = rows.flatMap(({ cells }) => [
-      cells[at].text?.length ?? 0,
-      Math.min((cells[at].faults?.[0]?.length ?? 0) * 0.75, 20),
-    ]);
-    const width = Math.min(Math.max(NARROWEST_COLUMN, name.length * 1.1, note.length * 0.8, ...lengths), WIDEST_COLUMN);
-    return `minmax(${Math.ceil(width) + 3}ch, ${Math.ceil(width)}fr)`;
+    const cells = rows.map(({ cells }) => cells[at]);
+    const lengths = [name.length * 1.1, note.length * 0.8, ...cells.map(({ text }) => text?.length ?? 0)];
+    // A reason needs only room to begin, since the panel has the whole of it. It gets more where there is room to spare.
+    const reason = Math.max(0, ...cells.map(({ faults }) => (faults?.[0]?.length ?? 0) * 0.85));
+    const [least, wanted] = [Math.min(reason, ROOM_FOR_A_REASON), reason].map((more) =>
+      Math.ceil(Math.min(Math.max(NARROWEST_COLUMN, more, ...lengths), WIDEST_COLUMN)),
+    );
+    return `minmax(${least + 3}ch, ${wanted + 3}fr)`;
   };
   const labels = [words.row, `${total}`, ...rows.map(({ label }) => label)].map(({ length }) => length);
   return [`${Math.min(Math.max(...labels), 16) + 3}ch`, ...columns.map(track)].join(" ");

@@ -5,6 +5,9 @@ class CellEditor {
   element = make("textarea", { className: "editor", hidden: true, rows: 1, spellcheck: false, enterKeyHint: "done" });
   /** @type {((text: string) => void) | null} */
   #save = null;
+  /** It is pending while the box is open. */
+  closed = Promise.resolve();
+  #onClose = () => {};
   #before = "";
   #grid;
 
@@ -32,6 +35,7 @@ class CellEditor {
     // The box has its own spelling of a line break, which is no edit.
     this.#before = this.element.value;
     this.#save = save;
+    this.closed = new Promise((resolve) => (this.#onClose = resolve));
     this.element.focus({ preventScroll: true });
     if (typed === undefined) this.element.select();
     else this.element.value = typed;
@@ -45,6 +49,7 @@ class CellEditor {
     if (this.element.matches(":focus")) this.#grid.focus({ preventScroll: true });
     this.element.hidden = true;
     if (this.element.value !== this.#before) save(this.element.value);
+    this.#onClose();
   }
 
   /** @param {HTMLElement} cell */

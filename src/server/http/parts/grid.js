@@ -61,7 +61,8 @@ class Grid {
 
   /**
    * Shows other rows, once those in view have come. With `keepPlace` the columns must be the same: the grid stays where
-   * it is, and the chosen row stays chosen if it is still there. If `load` fails, so does this, and nothing changes.
+   * it is, and the chosen row stays chosen. If it has gone, the first bad cell of its successor is chosen.
+   * If `load` fails, so does this, and nothing changes.
    * @param {LoadPage} load
    * @returns {Promise<boolean>} False if a later call overtook this one.
    */
@@ -69,10 +70,12 @@ class Grid {
     const pages = (this.#coming = new Pages(load));
     const wanted = keepPlace ? [...this.#inView(), this.#chosen?.index ?? 0] : [0];
     for (const page of pages.lacking(wanted)) await pages.fetch(page);
+    // A row is not taken away from one who is typing in it.
+    if (!keepPlace || pages.indexOf(this.place?.row.label) === undefined) await this.#editor.closed;
     if (pages !== this.#coming) return false;
 
     const index = pages.indexOf(this.place?.row.label);
-    if (!keepPlace || index === undefined) this.#editor.finish();
+    const hasLostRow = keepPlace && this.place && index === undefined;
     if (!keepPlace || !pages.total) this.#chosen = null;
     if (this.#chosen) this.#chosen.index = index ?? Math.min(this.#chosen.index, pages.total - 1);
     this.#pages = pages;
@@ -81,6 +84,10 @@ class Grid {
     this.#noRows.hidden = pages.total > 0;
     this.#draw();
     this.#drawPanel();
+    if (hasLostRow && this.#chosen) {
+      const at = pages.faultIn(this.#chosen.index);
+      if (at >= 0) this.choose(this.#chosen.index, at);
+    }
     return true;
   }
 
@@ -104,14 +111,12 @@ class Grid {
   async chooseNextFault() {
     const pages = this.#pages;
     const { index = 0, at = -1 } = this.#chosen ?? {};
-    /** @type {(index: number, after: number) => number} */
-    const faultIn = (index, after) =>
-      pages.row(index)?.cells.findIndex((cell, at) => at > after && cell.faults?.length) ?? -1;
-    if (faultIn(index, at) >= 0 || !this.#chosen) return this.choose(index, faultIn(index, at));
+    const further = pages.faultIn(index, at + 1);
+    if (further >= 0 || !this.#chosen) return this.choose(index, further);
     const below = (index + 1) % pages.total;
     // If the page does not come, the row is still chosen, and blank.
     for (const page of pages.lacking([below])) await pages.fetch(page).catch(() => {});
-    this.choose(below, faultIn(below, -1));
+    this.choose(below, pages.faultIn(below));
   }
 
   focus() {

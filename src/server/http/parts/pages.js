@@ -49,6 +49,14 @@ class Pages {
   }
 
   /**
+   * The index of the row's first bad cell, of those from `start` on, or -1.
+   * @type {(index: number, start?: number) => number}
+   */
+  faultIn(index, start = 0) {
+    return this.row(index)?.cells.findIndex(({ faults }, at) => at >= start && faults?.length) ?? -1;
+  }
+
+  /**
    * The numbers of the pages that hold some of these rows, and are not here.
    * @type {(indexes: number[]) => number[]}
    */
