@@ -1,4 +1,4 @@
-// The requests about one import, each repeated until the server answers it. docs/http.md describes the shapes.
+// The requests about one import, each repeated until the server answers it. docs/imports.md describes the shapes.
 
 /**
  * @typedef {Record<string, string | string[]>} Options
