@@ -18,7 +18,20 @@ use crate::server::access::Need;
 const MARKUP: &str = include_str!("index.html");
 const STYLE: &str = include_str!("page.css");
 /// They share one scope with the parts, in this order.
-const SCRIPTS: &[&str] = &[include_str!("service.js"), include_str!("result.js"), include_str!("main.js")];
+const SCRIPTS: &[&str] = &[
+    include_str!("state.js"),
+    include_str!("service.js"),
+    include_str!("curl.js"),
+    include_str!("messages.js"),
+    include_str!("key.js"),
+    include_str!("files.js"),
+    include_str!("options.js"),
+    include_str!("rows.js"),
+    include_str!("guesses.js"),
+    include_str!("downloads.js"),
+    include_str!("preview.js"),
+    include_str!("main.js"),
+];
 
 /// The document, and its Content-Security-Policy.
 static DOCUMENT: LazyLock<(String, String)> = LazyLock::new(|| {

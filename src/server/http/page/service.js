@@ -1,17 +1,9 @@
-// Talking to the service, and writing the same request as a curl command.
+// Talking to the service. Whatever goes wrong is thrown as a Refusal, which can be shown.
 
 /**
  * @typedef {{file: File, schema: File | null, options: URLSearchParams, key: string}} Upload
- * @typedef {{row: number, column: string | null, value: string | null, message: string, member?: string}} Reject
- * @typedef {{title: string, detail: string, code: string, reject_count?: number, rejects?: Reject[]}} Problem
- * @typedef {{name: string, position: number, hidden: boolean, selected: boolean}} Entry
- * @typedef {{name: string, type: string, nulls: number}} Column
- * @typedef {{code: string, message: string, count: number}} Warning
- * @typedef {{
- *   file: {format: string, bytes: number}, via: {member: string | null}[], tables: Entry[], members: Entry[],
- *   columns: Column[], row_count: number | null, reject_count: number, rejects: Reject[], warnings: Warning[],
- *   usage: {milliseconds: number}, rows: Record<string, unknown>[],
- * }} Result
+ * @typedef {{signal?: AbortSignal, onSent?: (share: number) => void}} Watch
+ * @typedef {{key?: string, body?: FormData} & Watch} Sending
  */
 
 class Refusal extends Error {
@@ -22,96 +14,140 @@ class Refusal extends Error {
   }
 }
 
+/** The page's own code for a request that got no verdict from the service. */
+const NO_ANSWER = "no_answer";
+
 /** @type {(detail: string) => Refusal} */
-const noAnswer = (detail) => new Refusal({ title: "The service did not answer", code: "network", detail });
+const noAnswer = (detail) => new Refusal({ title: "The service did not answer", code: NO_ANSWER, detail });
+
+/**
+ * Any error but a Refusal is a fault of the page, and is thrown on.
+ * @type {(error: unknown) => Problem}
+ */
+function problemOf(error) {
+  if (error instanceof Refusal) return error.problem;
+  throw error;
+}
+
+/** @type {(problem: Problem) => boolean} */
+const isWorthRetrying = ({ code }) => [NO_ANSWER, "busy", "upload_timeout", "internal"].includes(code);
 
 /** @type {(status: number, text: string) => Refusal} */
 function refusalOf(status, text) {
   try {
     const problem = JSON.parse(text);
-    if (typeof problem.detail === "string") return new Refusal(problem);
+    if (typeof problem.detail === "string" && typeof problem.code === "string") return new Refusal(problem);
   } catch {
     // A proxy in front may answer in its own way.
   }
-  return noAnswer(`something in front of it answered with status ${status}; check that proxy's limits`);
+  return noAnswer(`something in front of it answered with status ${status}; check that proxy`);
 }
 
-/** @type {(upload: Upload, more: Record<string, string>) => URL} */
-function ingestUrl(upload, more) {
-  const url = new URL("v1/ingest", location.href);
+/**
+ * One request, through XMLHttpRequest, since fetch tells nothing of an upload's progress.
+ * @type {(method: string, url: string | URL, sending?: Sending) => Promise<XMLHttpRequest>}
+ */
+function exchange(method, url, { key, body, signal, onSent } = {}) {
+  const request = new XMLHttpRequest();
+  request.open(method, url);
+  if (key) request.setRequestHeader("Authorization", `Bearer ${key}`);
+  request.responseType = "blob";
+  request.upload.onprogress = ({ loaded, total }) => onSent?.(loaded / total);
+  signal?.addEventListener("abort", () => request.abort());
+  const cause = body ? ", or a file has changed since it was chosen" : "";
+  return new Promise((resolve, reject) => {
+    request.onload = async () => {
+      if (request.status < 300) resolve(request);
+      else reject(refusalOf(request.status, await request.response.text()));
+    };
+    request.onerror = () => reject(noAnswer(`the connection failed${cause}`));
+    request.onabort = () => reject(signal?.reason);
+    request.send(body);
+  });
+}
+
+/** A proxy's page for signing in also comes with status 200. */
+const foreignAnswer = () => noAnswer("something else answered in its place; check any proxy in front of it");
+
+/**
+ * A number keeps its own digits where the browser can do that, so that the preview rounds nothing.
+ * @type {(answer: XMLHttpRequest) => Promise<any>}
+ */
+async function jsonOf(answer) {
+  const { rawJSON } = /** @type {{rawJSON?: (source: string) => unknown}} */ (JSON);
+  /** @type {(name: string, value: unknown, context?: {source?: string}) => unknown} */
+  const keepDigits = (_, value, { source } = {}) =>
+    typeof value === "number" && source && source !== `${value}` && rawJSON ? rawJSON(source) : value;
+  try {
+    return JSON.parse(await answer.response.text(), keepDigits);
+  } catch {
+    throw foreignAnswer();
+  }
+}
+
+/** @type {(path: string, key?: string) => Promise<any>} */
+const getJson = async (path, key) => jsonOf(await exchange("GET", path, { key }));
+
+/**
+ * Rows and rejects come with their counts, which tells them from another's answer.
+ * @type {(answer: XMLHttpRequest) => XMLHttpRequest}
+ */
+function counted(answer) {
+  if (answer.getResponseHeader("Rowgate-Reject-Count") === null) throw foreignAnswer();
+  return answer;
+}
+
+/** @type {(path: string, upload: Upload, more: Record<string, string>) => URL} */
+function uploadUrl(path, upload, more) {
+  const url = new URL(path, location.href);
   url.search = upload.options.toString();
   Object.entries(more).forEach(([name, value]) => url.searchParams.set(name, value));
   return url;
 }
 
-/**
- * Through XMLHttpRequest, since fetch tells nothing of an upload's progress.
- * @type {(upload: Upload, more: Record<string, string>, signal: AbortSignal, onSent: (share: number) => void) => Promise<Blob>}
- */
-function ingest(upload, more, signal, onSent) {
-  const [request, form] = [new XMLHttpRequest(), new FormData()];
-  if (upload.schema) form.append("schema", upload.schema);
-  form.append("file", upload.file);
-  request.open("POST", ingestUrl(upload, more));
-  if (upload.key) request.setRequestHeader("Authorization", `Bearer ${upload.key}`);
-  request.responseType = "blob";
-  request.upload.onprogress = (sent) => onSent(sent.loaded / sent.total);
-  signal.onabort = () => request.abort();
-  return new Promise((resolve, reject) => {
-    request.onload = async () =>
-      request.status === 200
-        ? resolve(request.response)
-        : reject(refusalOf(request.status, await request.response.text()));
-    request.onerror = () =>
-      reject(noAnswer("the connection failed, or the file has changed since it was chosen; choose it again"));
-    request.onabort = () => reject(signal.reason);
-    request.send(form);
-  });
+/** @type {(path: string, upload: Upload, more: Record<string, string>, watch: Watch) => Promise<XMLHttpRequest>} */
+function sendUpload(path, upload, more, watch) {
+  const body = new FormData();
+  if (upload.schema) body.append("schema", upload.schema);
+  body.append("file", upload.file);
+  return exchange("POST", uploadUrl(path, upload, more), { ...watch, key: upload.key, body });
 }
 
-/** @type {(path: string, key: string) => Promise<any>} */
-async function getJson(path, key) {
-  const answer = await fetch(path, { headers: key ? { Authorization: `Bearer ${key}` } : {} }).catch(() => {
-    throw noAnswer("the connection failed; check that it is running");
-  });
-  if (!answer.ok) throw refusalOf(answer.status, await answer.text());
-  return answer.json();
-}
+/** @type {(upload: Upload, more: Record<string, string>, watch: Watch) => Promise<XMLHttpRequest>} */
+const ingest = async (upload, more, watch) => counted(await sendUpload("v1/ingest", upload, more, watch));
 
 /**
- * A number keeps its own digits where the browser can do that, so that the preview rounds nothing.
- * @type {(text: string) => Result}
+ * Why `key` may not read files with these options, or null if it may. No route says so, but leave is checked before
+ * the file is, so an empty file finds out.
+ * @type {(key: string, options?: string) => Promise<Problem | null>}
  */
-function parseResult(text) {
-  const { rawJSON } = /** @type {{rawJSON?: (source: string) => unknown}} */ (JSON);
-  /** @type {(name: string, value: unknown, context?: {source?: string}) => unknown} */
-  const keepDigits = (_, value, { source } = {}) =>
-    typeof value === "number" && source && source !== `${value}` && rawJSON ? rawJSON(source) : value;
-  return JSON.parse(text, keepDigits);
+async function whyForbidden(key, options = "") {
+  const problem = await exchange("POST", `v1/ingest?${options}`, { key }).then(() => null, problemOf);
+  if (problem && isWorthRetrying(problem)) throw new Refusal(problem);
+  return problem?.code === "forbidden" ? problem : null;
 }
 
-/** @type {(file: File, extension: string) => string} */
-const outputName = (file, extension) =>
-  `${file.name.replace(/\.[^.]*$/, "").replace(/[^\p{L}\p{N}_]+/gu, "_")}.rows.${extension}`;
+/** The workbook of bad rows is made from the upload, and is asked for as soon as the job ends. */
+const KEEP_UPLOAD_SECONDS = "60";
 
 /**
- * A name is quoted for the shell and again for curl. The key itself never goes to the clipboard.
- * @type {(upload: Upload, output: string, extension: string) => string}
+ * A report lists only the first rejects, and a job has them all. The job's token reads them, so the key needs only
+ * `ingest`. The job is erased afterwards, or else `onKept` is called.
+ * @param {Upload} upload
+ * @param {Record<string, string>} form The options of the rejects' route.
+ * @param {Watch & {onKept: (id: string, why: Problem) => void}} watch
+ * @returns {Promise<XMLHttpRequest>}
  */
-function asCurl(upload, output, extension) {
-  const quoted = (/** @type {string} */ word) => `'${word.replaceAll("'", "'\\''")}'`;
-  /** @type {(name: string, file: File) => string} */
-  const field = (name, file) => {
-    const path = file.name.replace(STEERING, "?");
-    return `-F ${quoted(`${name}=@${/^\w[\w.-]*$/.test(path) ? path : `"./${path.replace(/["\\]/g, "\\$&")}"`}`)}`;
-  };
-  const words = [
-    "curl --fail-with-body",
-    upload.key && '-H "Authorization: Bearer $KEY"',
-    field("file", upload.file),
-    upload.schema && field("schema", upload.schema),
-    `-o ${quoted(outputName(upload.file, extension))}`,
-    quoted(ingestUrl(upload, { output }).href),
-  ];
-  return words.filter(Boolean).join(" ");
+async function fetchRejects(upload, form, { onKept, ...watch }) {
+  const keep = { keep_upload: form.output === "xlsx" ? KEEP_UPLOAD_SECONDS : "0" };
+  const { id, token } = await jsonOf(await sendUpload("v1/jobs", upload, keep, watch));
+  try {
+    let job;
+    do job = await getJson(`v1/jobs/${id}?wait=20`, token);
+    while (job.status === "queued" || job.status === "running");
+    if (job.problem && !job.problem.reject_count) throw new Refusal(job.problem);
+    return counted(await exchange("GET", `v1/jobs/${id}/rejects?${new URLSearchParams(form)}`, { key: token }));
+  } finally {
+    await exchange("DELETE", `v1/jobs/${id}`, { key: upload.key }).catch((error) => onKept(id, problemOf(error)));
+  }
 }
