@@ -8,7 +8,7 @@ from collections.abc import Callable
 from pathlib import Path
 
 from rig.trial import Failed, NotRun, Trial
-from scenarios import cluster, costs, disk, fairness, feed, hostile, kills, leaks, overload, worker_kills
+from scenarios import cluster, costs, disk, edits, fairness, feed, hostile, kills, leaks, overload, worker_kills
 
 SCENARIOS: dict[str, Callable[[Trial], str]] = {
     "kills": kills.run,
@@ -19,6 +19,7 @@ SCENARIOS: dict[str, Callable[[Trial], str]] = {
     "leaks": leaks.run,
     "disk": disk.run,
     "feed": feed.run,
+    "edits": edits.run,
     "cluster": cluster.run,
     "costs": costs.run,
 }

@@ -32,7 +32,7 @@ ORDERS = (ORDINARY / "orders.csv").read_bytes()
 RAGGED = b"Prices\n\nid,day\n1,03/04/2024\n2,05/06/2024,extra\n3,07/08/2024\n4\n5,01/02/2024\n"
 SHEETS = b'{"a": [{"x": 1}], "b": [{"y": "NaN"}, {"y": null}]}'
 FILES = [ORDERS, RAGGED, SHEETS, *(path.read_bytes() for path in sorted(ORDINARY.glob("same/table.*")))]
-RAW, FORM = "application/octet-stream", "multipart/form-data"
+RAW, FORM, JSON = "application/octet-stream", "multipart/form-data", "application/json"
 SELDOM_RIGHT = ["format", "schema", "map", "columns", "member", "table", "active", "cursor", "keep_upload"]
 SELDOM_RIGHT += ["encoding", "delimiter", "quote", "escape", "comment"]
 
@@ -44,13 +44,24 @@ database = "none"
 # Whether these take a request rests on what a schema cannot say: the file's content, the names of formats, schemas
 # and tables, options that exclude each other, and a cursor that only the server can make.
 [[operations]]
-include-operation-id = ["ingest", "submitJob", "rereadJob", "createTicket", "listJobs"]
+include-operation-id = ["ingest", "submitJob", "rereadJob", "createTicket", "listJobs", "createImport", "listImports"]
 checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "403", "404", "409", "415", "422"]
 
-# A job need not have the table that is asked for.
+# A job need not have the table that is asked for, and its workbook of bad rows has no pages.
 [[operations]]
 include-operation-id = ["getRows", "getRejects"]
-checks.positive_data_acceptance.expected-statuses = ["2xx", "404", "409", "422"]
+checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "404", "409", "422"]
+
+# An import may be at another revision, be unread or be confirmed. These take its token in place of the key, so
+# `tests/it/access.rs` is left to try them with no credential.
+[[operations]]
+include-operation-id = ["sendImportFile", "changeImport", "confirmImport"]
+checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "403", "409"]
+checks.ignored_auth.enabled = false
+
+[[operations]]
+include-operation-id = ["getImportReview", "getImportTemplate"]
+checks.positive_data_acceptance.expected-statuses = ["2xx", "404", "409"]
 """
 
 
@@ -116,6 +127,7 @@ def walk(call: Client) -> list[str]:
     """Gets each kind of success and most kinds of refusal. Returns jobs that have ended."""
     for operation in ("getFormats", "getMetrics", "getHealth", "getReadiness", "getSpecification", "getPage"):
         call(operation, 200)
+    call("getImporter", 200)
     outputs = [output["name"] for output in call("getFormats", 200)["outputs"]]
     for content in [*FILES, zipped(a=ORDERS, b=RAGGED)]:
         call("ingest", 200, body=content, on_bad_row="skip")
@@ -138,7 +150,7 @@ def walk(call: Client) -> list[str]:
         for job in jobs:
             call("getRows", 200, job, output=output)
         for job in [*jobs, refused]:
-            call("getRejects", 200, job, output=output)
+            call("getRejects", 409 if (job, output) == (refused, "xlsx") else 200, job, output=output)
     assert call("getRejects", 200, refused)["rejects"]
     call("getRows", 200, jobs[2], table="b", offset=1, limit=1)
     call("getRows", 422, jobs[2], table="c")
@@ -148,11 +160,34 @@ def walk(call: Client) -> list[str]:
     call("getJob", 404, again)
     call("listJobs", 200, cursor=call("listJobs", 200, limit=1)["next_cursor"])
 
-    ticket = call("createTicket", 201, body={"options": {"limit": 1}}, form="application/json")["token"]
+    ticket = call("createTicket", 201, body={"options": {"limit": 1}}, form=JSON)["token"]
     receipt = call("submitJob", 202, body=ORDERS, key=ticket)
     call("getJob", 200, receipt["id"], key=receipt["token"], wait=60)
     call("getRows", 403, receipt["id"], key=receipt["token"])
     return [*jobs, refused]
+
+
+def walk_an_import(call: Client) -> None:
+    schema = {"fields": [{"name": "id", "type": "integer", "constraints": {"required": True}}]}
+    issued = call("createImport", 201, body={"schema": schema}, form=JSON)
+    own, token = issued["id"], issued["token"]
+    call("getImport", 200, own, key=token)
+    call("getImportReview", 409, own, key=token)
+    call("sendImportFile", 202, own, body=SHEETS, key=token)
+    assert "problem" in call("getImport", 200, own, key=token, wait=60)
+    call("sendImportFile", 202, own, body={"file": RAGGED}, form=FORM, key=token)
+    assert call("getImport", 200, own, key=token, wait=60)["report"]["reject_count"]
+    for operation, outputs in [("getImportReview", ["json", "xlsx"]), ("getImportTemplate", ["xlsx", "csv"])]:
+        for output in outputs:
+            call(operation, 200, own, key=token, output=output)
+    call("confirmImport", 409, own, key=token)
+    edits = [{"row": 5, "drop": True}, {"row": 99, "drop": True}]
+    call("changeImport", 202, own, body={"edits": edits}, form=JSON, key=token)
+    assert call("getImport", 200, own, key=token, wait=60)["report"]["unapplied_edits"]
+    call("confirmImport", 200, own, key=token)
+    assert call("listImports", 200, status="confirmed")["imports"]
+    call("getImport", 200, own)
+    call("deleteImport", 204, own)
 
 
 def steer(address: str, key: str, jobs: list[str], rng: random.Random) -> None:
@@ -162,10 +197,26 @@ def steer(address: str, key: str, jobs: list[str], rng: random.Random) -> None:
         answer = requests.post(f"{address}/v1/jobs", ORDERS, headers={"Authorization": f"Bearer {key}"})
         return str(answer.json()["id"])
 
+    def new_import() -> tuple[str, dict[str, str]]:
+        """The id of one that can be confirmed, and the header with its token."""
+        terms = {"schema": {"fields": [{"name": "order"}]}}
+        issued = requests.post(f"{address}/v1/imports", json=terms, headers={"Authorization": f"Bearer {key}"}).json()
+        path, token = f"{address}/v1/imports/{issued['id']}", {"Authorization": f"Bearer {issued['token']}"}
+        requests.put(f"{path}/file", ORDERS, headers=token)
+        requests.get(f"{path}?wait=60", headers=token)
+        return issued["id"], token
+
     @schemathesis.hook
     def before_call(context: Any, case: Any, kwargs: Json) -> None:
         is_stateful, is_valid = case.meta.phase.name == "stateful", case.meta.generation.mode.is_positive
-        if not is_stateful and re.fullmatch("[0-9a-f]{32}", str(case.path_parameters.get("id"))):
+        has_id = not is_stateful and re.fullmatch("[0-9a-f]{32}", str(case.path_parameters.get("id")))
+        if has_id and case.path.startswith("/v1/imports"):
+            case.path_parameters["id"], token = new_import()
+            if case.method in ("PUT", "PATCH", "POST"):
+                kwargs["headers"] = {**(kwargs.get("headers") or {}), **token}
+            # Nobody else will confirm it.
+            case.query.pop("until" if is_valid else "", None)
+        elif has_id:
             case.path_parameters["id"] = new_job() if case.method == "DELETE" else rng.choice(jobs)
         if case.media_type == RAW and isinstance(case.body, bytes) and rng.random() < 0.8:
             case.body = rng.choice(FILES)
@@ -187,6 +238,7 @@ def main(rowgate: str, seed: str = "1") -> None:
         document = requests.get(f"{address}/openapi.json").json()
         OpenAPIV31SpecValidator(document).validate()
         jobs = walk(Client(address, key))
+        walk_an_import(Client(address, key))
         print(f"{statuses.total()} answers about real files and jobs agree with the document")
         statuses.clear()
 

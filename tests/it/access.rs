@@ -12,30 +12,46 @@ const ACTIONS: [&str; 5] = ["ingest", "read", "delete", "ticket", "metrics"];
 const NOT_VALID: &str = "unknown, expired, revoked or used up";
 
 /// A route, the actions that it needs, and its status for: the project's key, another project's, a ticket, the job's
-/// token, and another job's token.
-const TABLE: &[(&str, &[&str], [u16; 5])] = &[
-    ("POST /v1/ingest", &["ingest"], [200, 200, 403, 403, 403]),
-    ("POST /v1/jobs", &["ingest"], [202, 202, 202, 403, 403]),
-    ("GET /v1/jobs", &["read"], [200, 200, 403, 403, 403]),
-    ("GET /v1/jobs/{id}", &["read"], [200, 404, 403, 200, 404]),
-    ("GET /v1/jobs/{id}/rows", &["read"], [200, 404, 403, 200, 404]),
-    ("GET /v1/jobs/{id}/rejects", &["read"], [200, 404, 403, 200, 404]),
-    ("POST /v1/jobs/{id}/reread", &["ingest", "read"], [202, 404, 403, 403, 403]),
-    ("DELETE /v1/jobs/{id}", &["delete"], [204, 404, 403, 403, 403]),
-    ("POST /v1/tickets", &["ticket", "ingest"], [201, 201, 403, 403, 403]),
-    ("GET /v1/formats", &[], [200; 5]),
-    ("GET /metrics", &["metrics"], [200, 200, 403, 403, 403]),
-    ("GET /healthz", &[], [200; 5]),
-    ("GET /readyz", &[], [200; 5]),
-    ("GET /openapi.json", &[], [200; 5]),
-    ("GET /", &[], [200; 5]),
+/// token, another job's token, the import's token, and another import's token.
+const TABLE: &[(&str, &[&str], [u16; 7])] = &[
+    ("POST /v1/ingest", &["ingest"], [200, 200, 403, 403, 403, 403, 403]),
+    ("POST /v1/jobs", &["ingest"], [202, 202, 202, 403, 403, 403, 403]),
+    ("GET /v1/jobs", &["read"], [200, 200, 403, 403, 403, 403, 403]),
+    ("GET /v1/jobs/{id}", &["read"], [200, 404, 403, 200, 404, 403, 403]),
+    ("GET /v1/jobs/{id}/rows", &["read"], [200, 404, 403, 200, 404, 403, 403]),
+    ("GET /v1/jobs/{id}/rejects", &["read"], [200, 404, 403, 200, 404, 403, 403]),
+    ("POST /v1/jobs/{id}/reread", &["ingest", "read"], [202, 404, 403, 403, 403, 403, 403]),
+    ("DELETE /v1/jobs/{id}", &["delete"], [204, 404, 403, 403, 403, 403, 403]),
+    ("POST /v1/tickets", &["ticket", "ingest"], [201, 201, 403, 403, 403, 403, 403]),
+    ("POST /v1/imports", &["ticket", "ingest"], [201, 201, 403, 403, 403, 403, 403]),
+    ("GET /v1/imports", &["read"], [200, 200, 403, 403, 403, 403, 403]),
+    ("PUT /v1/imports/{id}/file", &[], [403, 403, 403, 403, 403, 202, 404]),
+    ("PATCH /v1/imports/{id}", &[], [403, 403, 403, 403, 403, 202, 404]),
+    ("GET /v1/imports/{id}", &["read"], [200, 404, 403, 403, 403, 200, 404]),
+    ("GET /v1/imports/{id}/review", &["read"], [200, 404, 403, 403, 403, 200, 404]),
+    ("GET /v1/imports/{id}/template", &["read"], [200, 404, 403, 403, 403, 200, 404]),
+    ("POST /v1/imports/{id}/confirm", &[], [403, 403, 403, 403, 403, 200, 404]),
+    ("DELETE /v1/imports/{id}", &["delete"], [204, 404, 403, 403, 403, 204, 404]),
+    ("GET /v1/formats", &[], [200; 7]),
+    ("GET /metrics", &["metrics"], [200, 200, 403, 403, 403, 403, 403]),
+    ("GET /healthz", &[], [200; 7]),
+    ("GET /readyz", &[], [200; 7]),
+    ("GET /openapi.json", &[], [200; 7]),
+    ("GET /", &[], [200; 7]),
+    ("GET /importer.js", &[], [200; 7]),
 ];
-const PUBLIC: [&str; 4] = ["GET /healthz", "GET /readyz", "GET /openapi.json", "GET /"];
+const PUBLIC: [&str; 5] = ["GET /healthz", "GET /readyz", "GET /openapi.json", "GET /", "GET /importer.js"];
 
-fn call(client: &Client, route: &str, job: &str) -> Reply {
+fn call(client: &Client, route: &str, id: &str) -> Reply {
     let (method, path) = route.split_once(' ').unwrap();
-    let body = if ["/v1/ingest", "/v1/jobs"].contains(&path) { ORDERS_CSV } else { "" };
-    client.send(method, &path.replace("{id}", job), &[], body)
+    let body = if ["/v1/ingest", "/v1/jobs"].contains(&path) || method == "PUT" { ORDERS_CSV } else { "" };
+    client.send(method, &path.replace("{id}", id), &[], body)
+}
+
+fn import_in_review(server: &Server, key: &str) -> Import {
+    let import = server.with(key).import(json!({"schema": {"fields": [{"name": "id"}]}}));
+    assert_eq!(import.on(server).send(ORDERS_CSV)["can_confirm"], true);
+    import
 }
 
 fn ticket(client: &Client) -> String {
@@ -62,11 +78,12 @@ fn every_route_answers_every_credential_as_the_table_says() {
     let [own, foreign, revoked] = ["shop", "bank", "shop"].map(|project| site.key(project, &[&all]));
     let lacking = ACTIONS.map(|lacked| {
         let rest: Vec<_> = ACTIONS.into_iter().filter(|action| *action != lacked).collect();
-        (lacked, site.key("shop", &["--action", &rest.join(",")]))
+        site.key("shop", &["--action", &rest.join(",")])
     });
     let server = site.serve(&[]);
     let (owner, other_job) = (server.with(&own), ended_job(&server.with(&own)));
     let (orphan_ticket, orphan_job) = (ticket(&server.with(&revoked)), ended_job(&server.with(&revoked)));
+    let (orphan_import, other_import) = (import_in_review(&server, &revoked), import_in_review(&server, &own));
     site.revoke(&revoked);
     let (id, random) = own.rsplit_once('_').unwrap();
     let dead = [
@@ -74,6 +91,7 @@ fn every_route_answers_every_credential_as_the_table_says() {
         ("a revoked key", server.with(&revoked)),
         ("a revoked key's ticket", server.with(&orphan_ticket)),
         ("a revoked key's token", server.with(&orphan_job.token)),
+        ("a revoked key's import", server.with(&orphan_import.token)),
         ("no credential", server.without_credential()),
         ("garbage", server.with("garbage")),
         ("a key's id", server.with(id)),
@@ -81,38 +99,46 @@ fn every_route_answers_every_credential_as_the_table_says() {
         ("a key spelt as a token", server.with(&own.replace("rgk", "rgj"))),
     ];
 
-    let mut job = ended_job(&owner);
+    let (mut job, mut import) = (ended_job(&owner), import_in_review(&server, &own));
     for &(route, needs, statuses) in TABLE {
         for (who, client) in &dead {
             let reply = call(client, route, &orphan_job.id);
             assert_eq!(reply.status, if PUBLIC.contains(&route) { 200 } else { 401 }, "{route} with {who}");
             assert_eq!(reply.headers.contains_key("www-authenticate"), reply.status == 401, "{route} with {who}");
         }
-        let live = [own.clone(), foreign.clone(), ticket(&owner), job.token.clone(), other_job.token.clone()];
-        let names = ["its key", "a foreign key", "a ticket", "its token", "another token"].map(String::from);
-        let partial = lacking.iter().map(|(lacked, key)| {
-            ((format!("a key without {lacked}"), key.clone()), if needs.contains(lacked) { 403 } else { statuses[0] })
-        });
-        // Backwards, so that the token is tried before its job is deleted.
-        for ((who, credential), status) in names.into_iter().zip(live).zip(statuses).rev().chain(partial) {
-            let reply = call(&server.with(&credential), route, &job.id);
-            assert_eq!(reply.status, status, "{route} with {who}: {}", reply.text());
-            if status == 204 {
-                job = ended_job(&owner);
+        let names =
+            ["its key", "a foreign key", "a ticket", "its token", "another token", "its import", "another import"];
+        let whole = names.into_iter().zip(statuses).map(|(who, status)| (who.to_owned(), status));
+        let without =
+            |lacked: &str| (format!("a key without {lacked}"), if needs.contains(&lacked) { 403 } else { statuses[0] });
+        for (index, (who, status)) in whole.chain(ACTIONS.map(without)).enumerate() {
+            let live =
+                [&own, &foreign, &ticket(&owner), &job.token, &other_job.token, &import.token, &other_import.token];
+            let credential = live.into_iter().chain(&lacking).nth(index).unwrap();
+            let is_of_imports = route.contains("/imports");
+            let reply = call(&server.with(credential), route, if is_of_imports { &import.id } else { &job.id });
+            assert_eq!(reply.status, status, "{route} with {who}: {}", String::from_utf8_lossy(&reply.body));
+            // What it has changed or ended is made anew.
+            match (status < 300 && !route.starts_with("GET"), is_of_imports) {
+                (true, true) => import = import_in_review(&server, &own),
+                (true, false) => job = ended_job(&owner),
+                (false, _) => {}
             }
         }
     }
 }
 
 #[test]
-fn another_projects_job_is_the_same_as_none_to_the_byte() {
+fn another_projects_job_or_import_is_the_same_as_none_to_the_byte() {
     let site = Site::new();
     let (own, foreign, server) = (site.key("shop", &[]), site.key("bank", &[]), site.serve(&[]));
     let (owner, stranger) = (server.with(&own), server.with(&foreign));
     let (job, strangers_job) = (ended_job(&owner), ended_job(&stranger));
+    let (import, strangers_import) = (import_in_review(&server, &own), import_in_review(&server, &foreign));
     for route in ROUTES.iter().map(|route| route.name).filter(|name| name.contains("{id}")) {
-        for client in [&stranger, &server.with(&strangers_job.token)] {
-            let [real, absent, malformed] = [&job.id, &"0".repeat(job.id.len()), "x"].map(|id| {
+        for client in [&stranger, &server.with(&strangers_job.token), &server.with(&strangers_import.token)] {
+            let real = if route.contains("/imports") { &import.id } else { &job.id };
+            let [real, absent, malformed] = [real, &"0".repeat(job.id.len()), "x"].map(|id| {
                 let mut reply = call(client, route, id);
                 reply.headers.remove("date");
                 (reply.status, reply.headers, reply.body)

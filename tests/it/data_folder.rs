@@ -98,13 +98,32 @@ fn assert_opens_whole(version: u32) {
     assert_eq!(server.with(&by_ticket.token).rows_of(&by_ticket), json!([{"n": 1}]));
     assert_eq!(with("ticket").post("/v1/jobs", "n\n1\n").status, 401);
 
+    // Format 1 has no import, and takes one once it has been migrated.
+    let import = match serde_json::from_value(secrets["import"].clone()) {
+        Ok((id, token)) => Import { id, token },
+        Err(_) => half_mended_import(&server, &shop),
+    };
+    let customer = import.on(&server);
+    assert_eq!(customer.review(""), json!([[2, ["1"], []], [3, ["2"], []], [4, ["y"], ["n"]]]));
+    let edits = json!([customer.settled()["edits"][0], {"row": 4, "drop": true}]);
+    customer.change(json!({"edits": edits}));
+    assert_eq!(customer.confirm(None).status, 200);
+    assert_eq!(shop.rows_of(&import.job()), json!([{"n": 1}, {"n": 2}]));
+
     let list = shop.get("/v1/jobs").json();
-    assert_eq!(list["jobs"].as_array().unwrap().len(), secrets["jobs"].as_object().unwrap().len() + 2);
+    assert_eq!(list["jobs"].as_array().unwrap().len(), secrets["jobs"].as_object().unwrap().len() + 3);
     for job in list["jobs"].as_array().unwrap() {
         assert_eq!(shop.delete(&format!("/v1/jobs/{}", job["id"].as_str().unwrap())).status, 204);
     }
     assert_eq!(shop.metric("stored_bytes"), Some(0));
     wait_for("every blob to go", || blobs(&site).is_empty().then_some(()));
+}
+
+fn half_mended_import(server: &Server, shop: &Client) -> Import {
+    let import = shop.import(json!({"schema": {"fields": [{"name": "n", "type": "integer"}]}}));
+    import.on(server).send("m\n1\nx\ny\n");
+    import.on(server).change(json!({"options": {"map": "m:n"}, "edits": [{"row": 3, "column": "n", "value": "2"}]}));
+    import
 }
 
 #[test]
@@ -142,6 +161,7 @@ fn write_the_fixture() {
         ("kept", shop.submit("keep_upload=3600&date_order=dmy&output=csv", "day\n03/04/2024\n"), &["", "/rows"]),
     ];
     jobs.iter().for_each(|(_, job, _)| drop(shop.ended(job)));
+    let import = half_mended_import(&server, &shop);
     drop(server);
     let server = site.serve(&["--workers=1"]);
     let shop = server.with(&key);
@@ -154,13 +174,14 @@ fn write_the_fixture() {
 
     // Nothing expires before 2200. Closing the database folds its log into it.
     let later = "UPDATE jobs SET expires_at = 7258118400000, upload_until = upload_until * 0 + 7258118400000;
-        UPDATE keys SET expires_at = expires_at * 0 + 7258118400000; UPDATE tickets SET expires_at = 7258118400000;";
+        UPDATE keys SET expires_at = expires_at * 0 + 7258118400000; UPDATE tickets SET expires_at = 7258118400000;
+        UPDATE imports SET expires_at = 7258118400000;";
     database(&site).execute_batch(later).unwrap();
     copy_store(site.data_dir(), &fixture(NEWEST));
 
     let server = site.serve(&[]);
     let shop = server.with(&key);
-    let mut secrets = json!({"shop": key, "revoked": revoked, "narrow": narrow, "ticket": ticket});
+    let mut secrets = json!({"shop": key, "revoked": revoked, "narrow": narrow, "ticket": ticket, "import": [import.id, import.token]});
     let mut answers = json!({});
     for (name, job, paths) in jobs {
         shop.ended(&job);

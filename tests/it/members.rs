@@ -89,6 +89,13 @@ fn columns_are_joined_by_name_and_what_a_member_lacks_is_warned_of() {
 }
 
 #[test]
+fn the_report_has_the_first_members_format_and_parser() {
+    let report =
+        ingest("all.zip", zipped(&[("n1.csv", "n\n1\n"), ("n2.json", r#"[{"n": 2}]"#)]), &["--member=n*"]).json;
+    assert_eq!((&report["file"]["format"], &report["parser"]["name"]), (&json!("csv"), &json!("csv")));
+}
+
+#[test]
 fn a_doubt_names_the_member_and_its_own_row() {
     let answer = join(&["n,m\n1,a\n2,b\n3,c\n", "n,m\n4,d\nl5,e\n", "n,m\n6,f\n"], &[]);
     let warning = &answer.json["warnings"][0];

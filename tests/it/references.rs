@@ -132,7 +132,15 @@ fn the_example_of_a_config_file_loads() {
 #[test]
 fn every_flag_and_variable_that_a_page_or_the_help_mentions_exists() {
     let (commands, mut unknown) = (commands(), Vec::new());
-    let (any, mut texts) = (commands.values().flatten().cloned().collect(), pages());
+    // A CSS custom property looks like a flag.
+    let style = [
+        include_str!("../../src/server/http/parts/parts.css"),
+        include_str!("../../src/server/http/parts/grid.css"),
+        include_str!("../../src/server/http/importer/importer.css"),
+    ]
+    .concat();
+    let properties = all(r"var\(\s*(--rowgate-[\w-]+)", &style).into_iter().map(String::from);
+    let (any, mut texts) = (commands.values().flatten().cloned().chain(properties).collect(), pages());
     let mut open = vec![rowgate::cli::command()];
     while let Some(command) = open.pop() {
         texts.extend(command.get_after_help().map(|help| (command.get_name().into(), help.to_string())));

@@ -14,7 +14,7 @@ use crate::server::store::Key;
 
 #[derive(Serialize)]
 pub struct BudgetEntry {
-    /// `module`, `worker`, `public`, `local`, `job token`, `ticket` or `key`.
+    /// `module`, `worker`, `public`, `local`, `job token`, `ticket`, `import token` or `key`.
     pub kind: &'static str,
     pub holder: String,
     #[serde(skip_serializing_if = "Option::is_none")]
@@ -118,8 +118,8 @@ pub fn system_calls() -> impl Iterator<Item = (&'static str, &'static str)> {
     std::iter::empty()
 }
 
-/// Job tokens and tickets, which keys make.
-fn derived(config: &Config) -> [BudgetEntry; 2] {
+/// Tokens and tickets, which keys make.
+fn derived(config: &Config) -> [BudgetEntry; 3] {
     let of = |kind| routes(&Caller { kind, ..Caller::nobody() });
     let (retention, owner) = (humantime::format_duration(config.jobs.retention), "the owner of its key");
     let token = BudgetEntry::new(
@@ -131,15 +131,26 @@ fn derived(config: &Config) -> [BudgetEntry; 2] {
         vec!["that one job".into(), "after a ticket, rows only with read_rows".into()],
     );
     let origins = config.cors_origins.iter().map(|origin| format!("pages from {origin} may use it"));
+    let within: Vec<_> =
+        ["its key's budget, and the options that it fixes".into()].into_iter().chain(origins).collect();
     let ticket = BudgetEntry::new(
         "ticket",
         "whoever an application hands it to",
         owner,
         format!("its one use, at most {} seconds, or its key ends", Terms::MOST_SECONDS),
         of(CredentialKind::Ticket { job: String::new(), terms: Terms::default() }),
-        ["its key's budget, and the options that it fixes".into()].into_iter().chain(origins).collect(),
+        within.clone(),
     );
-    [token, ticket]
+    let (life, reads) = (humantime::format_duration(config.jobs.max_import_life), config.jobs.max_import_reads);
+    let import = BudgetEntry::new(
+        "import token",
+        "whoever an application hands it to",
+        owner,
+        format!("its import is confirmed or deleted, at most {life}, or its key ends"),
+        of(CredentialKind::Import { id: String::new() }),
+        [format!("that one import, which is read at most {reads} times")].into_iter().chain(within).collect(),
+    );
+    [token, ticket, import]
 }
 
 fn key(key: &Key) -> BudgetEntry {

@@ -50,10 +50,12 @@ pub(super) fn answer(found: &Found, tests: &[Test], claim_holds: bool) -> Vec<Qu
         (None, true) => "A flaw in the operating system. The service itself answers callers, and can call nobody.",
         _ => "A flaw in the operating system. The service itself can make connections, so keep a firewall around it.",
     };
-    let [upload, rows] = [config.jobs.max_keep_upload, config.jobs.retention].map(in_words);
+    let [upload, rows, draft] =
+        [config.jobs.max_keep_upload, config.jobs.retention, config.jobs.max_import_life].map(in_words);
     let kept = format!(
         "A file is erased when it has been read, or up to {upload} later if your application asks for that. Its rows are \
-         erased {rows} after that reading, or sooner on request. The log holds no file's name or content."
+         erased {rows} after that reading, or sooner on request. A file that a customer is mending is kept until they \
+         confirm it, for at most {draft}. The log holds no file's name or content."
     );
     let links = match found.servers().any(Endpoint::is_exposed) {
         true => " A store on another machine is reached without encryption.",

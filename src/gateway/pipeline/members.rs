@@ -32,7 +32,6 @@ struct Archive<'r, 'c, 'k> {
     checker: &'r mut Checker<'k>,
 }
 
-#[derive(Clone)]
 struct Member<'n> {
     name: &'n str,
     bytes: Range<u64>,
@@ -115,6 +114,9 @@ impl Ingestion<'_> {
                 covers: self.covers.take(),
                 is_steady,
             });
+            // The report has the first member's parser, so it has that one's format too.
+            let format = last.map_or(announced.format, |(earlier, _): (Announced, _)| earlier.format);
+            let announced = Announced { format, ..announced };
             (self.part, last, doubts) =
                 (Some(Part::Survey { earlier: Some(state) }), Some((announced, summary)), so_far);
         }

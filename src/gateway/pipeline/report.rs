@@ -43,10 +43,16 @@ impl Ingestion<'_> {
     ) -> Result<Vec<Finished>> {
         let options = self.request.options;
         if tables.is_empty() {
-            return Err(Problem::new(
-                Code::Empty,
-                "the file holds no rows; check that it was saved whole, and `skip_rows`, `range` and `table`",
-            ));
+            let detail = match options.table.as_deref().filter(|table| *table != "*" && findings.tables.len() > 1) {
+                Some(table) => format!(
+                    "the table {} holds no rows; choose another, or check `skip_rows` and `range`",
+                    quoted(table)
+                ),
+                None => {
+                    "the file holds no rows; check that it was saved whole, and `skip_rows`, `range` and `table`".into()
+                }
+            };
+            return Err(Problem::new(Code::Empty, detail));
         }
         let sha256 = hex(&upload.sha256()?);
         self.stop_the_clock();

@@ -8,6 +8,9 @@ use crate::model::options::{SetBy, Spec};
 use crate::model::problem::{Problem, Result};
 use crate::value::text::quoted;
 
+/// Room to map a thousand columns. A token is a stranger's, and each of its requests holds its options.
+const MOST_OPTIONS_BYTES: usize = 64 * 1024;
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 #[serde(deny_unknown_fields)]
 pub struct Draft {
@@ -27,6 +30,9 @@ impl Draft {
         if self.options.contains_key("schema") {
             return Err(issuers_alone("schema"));
         }
+        if self.options_bytes() > MOST_OPTIONS_BYTES {
+            return Err(Problem::bad_request("the `options` are over 64 KiB; send fewer"));
+        }
         if fixed.edits.is_some() && self.edits.is_some() {
             return Err(issuers_alone("edits"));
         }
@@ -40,7 +46,11 @@ impl Draft {
 
     pub fn held_bytes(&self) -> u64 {
         // A parsed value takes several times its text.
-        (8 * serde_json::json!(self.options).to_string().len() + self.edits.as_ref().map_or(0, String::len)) as u64
+        (8 * self.options_bytes() + self.edits.as_ref().map_or(0, String::len)) as u64
+    }
+
+    fn options_bytes(&self) -> usize {
+        serde_json::to_vec(&self.options).map_or(0, |json| json.len())
     }
 }
 

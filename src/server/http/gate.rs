@@ -100,7 +100,7 @@ impl Gate {
         }
         self.identify(call, is_keyless).await?;
         call.caller.check(route.need, call.job_id().ok())?;
-        let _among_its_bearers = match self.bearers.allowance(&call.caller) {
+        let _among_its_bearers = match self.bearers.allowance(&call.caller, call.head.method.is_safe()) {
             Some(allowance) => Some(self.wait_among_bearers(call, allowance).await?),
             None => None,
         };

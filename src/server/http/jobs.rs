@@ -15,7 +15,6 @@ use super::route::{Purpose, Route};
 use crate::model::problem::{Document, Problem, Result};
 use crate::model::report::Report;
 use crate::server::access::{Action, Need};
-use crate::server::jobs::StoredResult;
 use crate::server::store::{Job, Status, Timestamp};
 use crate::server::sync::uninterrupted;
 
@@ -112,11 +111,9 @@ pub const SHOW: Route = Route {
 async fn show(call: &mut Call) -> Result<Response> {
     let query = call.query(&["wait"])?;
     let (store, project, id) = (call.node.store.clone(), call.caller.project.clone(), call.job_id()?.to_owned());
-    let mut job = outcome::wait(call, &query, || store.job(&project, &id), |job| job.status.has_ended()).await?;
+    let job = outcome::wait(call, &query, || store.job(&project, &id), |job| job.status.has_ended()).await?;
     call.audit.event.sha256 = Some(job.sha256.clone());
-    let Some(result) = job.result.take() else { return Ok(respond::json(StatusCode::OK, &JobFacts::from(job))) };
-    let (status, result) = (job.status, StoredResult::open(&store.blobs, result).await?);
-    outcome::with_summary(JobFacts::from(job), status, &result).await
+    outcome::with_summary(JobFacts::from(job.clone()), Some(&job), &store.blobs).await
 }
 
 pub const DELETE: Route = Route {

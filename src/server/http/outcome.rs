@@ -13,7 +13,7 @@ use super::call::{Call, number};
 use crate::model::problem::{Problem, Result};
 use crate::server::access::Pairs;
 use crate::server::jobs::StoredResult;
-use crate::server::store::Status;
+use crate::server::store::{Blobs, Job, Status};
 
 const LONGEST_WAIT: u64 = 300;
 /// For a job that ends in another process, of which no notification comes.
@@ -43,18 +43,22 @@ pub async fn wait<T, F: Future<Output = Result<T>>>(
     }
 }
 
-/// The object `facts` with the result's report or problem added. The stored JSON is checked, and passed on unparsed.
-pub async fn with_summary(facts: impl Serialize, status: Status, result: &StoredResult) -> Result<Response> {
-    let is_report = status == Status::Done || result.footer.awaits_mending;
-    let summary = (if is_report { "report" } else { "problem" }, result.footer.summary);
+/// The object `facts`, with the report or problem of its job if that has one. The stored JSON is checked, and passed on
+/// unparsed.
+pub async fn with_summary(facts: impl Serialize, job: Option<&Job>, blobs: &Blobs) -> Result<Response> {
     let mut text = serde_json::to_string(&facts).map_err(Problem::internal)?;
     text.pop();
-    let (mut pieces, mut length) = (Vec::new(), 0);
     let piece = |text: String| stream::iter([Ok(Bytes::from(text))]).boxed();
-    for (name, span) in [summary].into_iter().chain(result.footer.reports.map(|all| ("reports", all))) {
-        text += &format!(",\"{name}\":");
-        length += text.len() as u64 + span.bytes();
-        pieces.extend([piece(std::mem::take(&mut text)), result.stream(span).await?]);
+    let (mut length, mut pieces) = (text.len() as u64, vec![piece(text)]);
+    if let Some(Job { status, result: Some(result), .. }) = job {
+        let result = StoredResult::open(blobs, result.clone()).await?;
+        let is_report = *status == Status::Done || result.footer.awaits_mending;
+        let summary = (if is_report { "report" } else { "problem" }, result.footer.summary);
+        for (name, span) in [summary].into_iter().chain(result.footer.reports.map(|all| ("reports", all))) {
+            let name = format!(",\"{name}\":");
+            length += name.len() as u64 + span.bytes();
+            pieces.extend([piece(name), result.stream(span).await?]);
+        }
     }
     pieces.push(piece("}\n".into()));
     let headers =

@@ -1,6 +1,7 @@
 //! What the tests share.
 
 mod command;
+mod import;
 mod module;
 #[cfg(target_os = "linux")]
 mod process;
@@ -10,6 +11,7 @@ mod site;
 mod wait;
 
 pub use command::*;
+pub use import::*;
 pub use module::*;
 #[cfg(target_os = "linux")]
 pub use process::*;

@@ -76,7 +76,7 @@ impl Server {
         let request = ureq::http::Request::builder().method(method).uri(format!("http://{}{path}", self.address));
         let request = headers.iter().fold(request, |request, (name, value)| request.header(*name, *value));
         match method {
-            "POST" | "PUT" => agent().run(request.body(body).unwrap()),
+            "POST" | "PUT" | "PATCH" => agent().run(request.body(body).unwrap()),
             _ => agent().run(request.body(()).unwrap()),
         }
         .unwrap()

@@ -29,6 +29,7 @@ const OTHER_PARTS_BYTES: usize = 16 * 1024;
 /// The XML around a cell's value, and the most that one character becomes when it is escaped.
 const CELL_XML_BYTES: usize = 64;
 const ESCAPE_BYTES: usize = 7;
+const DISK_STEP_BYTES: usize = 512 * 1024;
 
 /// A workbook whose first sheet is written from the top down.
 struct Book {
@@ -37,6 +38,8 @@ struct Book {
     row: u32,
     /// The sheet waits in a temporary file, which counts against the result's limit.
     xml_bytes: usize,
+    /// The size at which the disk is looked at again.
+    has_room_for: usize,
     spill: SpillBuffer,
 }
 
@@ -54,7 +57,7 @@ impl Book {
         // The sheet is compressed after its last row, so that must be quick.
         workbook.set_zip_compression_level(1).set_tempdir(spill.folder())?;
         workbook.add_worksheet_with_constant_memory()?.set_name(name)?.set_freeze_panes(1, 0)?;
-        let mut book = Self { workbook, row: 0, xml_bytes: OTHER_PARTS_BYTES, spill };
+        let mut book = Self { workbook, row: 0, xml_bytes: OTHER_PARTS_BYTES, has_room_for: 0, spill };
         let heading = text_format().set_bold();
         for ((name, kind), column) in columns.zip(0..) {
             let least = if matches!(kind, Type::Timestamp(_) | Type::TimestampTz(_) | Type::Text) { 20 } else { 12 };
@@ -99,6 +102,14 @@ impl Book {
     /// Makes sure of the room for one more cell, and returns its row.
     fn charge(&mut self, value_bytes: usize) -> Result<u32> {
         self.xml_bytes += CELL_XML_BYTES + value_bytes;
+        // rust_xlsxwriter panics if it cannot write to its temporary file, so a full disk must be seen coming.
+        if self.xml_bytes > self.has_room_for {
+            let disk = rustix::fs::statvfs(self.spill.folder()).map_err(std::io::Error::from)?;
+            if disk.f_blocks > 0 && disk.f_bavail * disk.f_frsize < 8 * DISK_STEP_BYTES as u64 {
+                return Err(Problem::disk_full());
+            }
+            self.has_room_for = self.xml_bytes + DISK_STEP_BYTES;
+        }
         if self.xml_bytes > MOST_XML_BYTES {
             return Err(too_large(Limit::Result, MOST_XML_BYTES as u64, "bytes"));
         }

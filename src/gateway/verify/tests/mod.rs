@@ -55,6 +55,7 @@ fn padded(parts: &[&[u8]]) -> Vec<u8> {
 /// Has a worker send `frames`, and returns the events, in words, with its last message.
 ///
 /// An array stands for one column of zeros with those row numbers, and a number for so many bytes of a member.
+/// `{"Written": […]}` is such rows for a review, as empty text.
 fn answer(task: &ParseTask, frames: &Value) -> Result<(Vec<String>, Option<Finish>)> {
     let mut sent = Vec::new();
     for frame in frames.as_array().unwrap() {
@@ -62,6 +63,10 @@ fn answer(task: &ParseTask, frames: &Value) -> Result<(Vec<String>, Option<Finis
             let (count, zeros) = (numbers.len() as u32, vec![0_i64; numbers.len()]);
             let rows = padded(&[count.to_byte_slice(), numbers.to_byte_slice(), &[0xFF], zeros.to_byte_slice()]);
             protocol::write_frame(&mut sent, Tag::Rows, &rows).unwrap();
+        } else if let Ok(numbers) = serde_json::from_value::<Vec<u32>>(frame["Written"].clone()) {
+            let (count, offsets) = (numbers.len() as u32, vec![0_i32; numbers.len() + 1]);
+            let rows = padded(&[count.to_byte_slice(), numbers.to_byte_slice(), &[0xFF], offsets.to_byte_slice()]);
+            protocol::write_frame(&mut sent, Tag::Written, &rows).unwrap();
         } else if let Some(bytes) = frame.as_u64() {
             protocol::write_frame(&mut sent, Tag::Bytes, &vec![0; bytes as usize]).unwrap();
         } else {
@@ -78,6 +83,7 @@ fn answer(task: &ParseTask, frames: &Value) -> Result<(Vec<String>, Option<Finis
             Event::Table { format, columns, .. } => format!("table {} {}", format.name, json!(columns)),
             Event::Reject(reject) => format!("reject {} {:?} {}", reject.row, reject.code, json!(reject)),
             Event::Rows(batch) => format!("rows {:?}", batch.numbers()),
+            Event::Written(batch) => format!("written {:?}", batch.numbers()),
             Event::TableEnd(summary) => format!("end {}", json!(summary)),
             Event::Discard => "discard".into(),
             Event::Member { format, .. } => format!("member {}", format.name),

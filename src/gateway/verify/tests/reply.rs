@@ -158,3 +158,27 @@ fn a_survey_comes_only_when_asked_for_and_is_bounded() {
     assert_violation(answer(&surveying, &json!([table(&[("n", "Int")]), table_end(false)])), "a survey");
     assert_violation(answer(&surveying, &json!([table(&[("_member", "Int")])])), "columns are not valid");
 }
+
+#[test]
+fn rows_as_written_come_only_for_a_review_and_in_order() {
+    let (table, mut review) = (table(&[("n", "Int")]), task(&[]));
+    review.options.for_review = true;
+    let frames = json!([table, {"Written": [2, 3]}, [2, 3], {"Written": [5]}]);
+    assert_eq!(steps(&review, frames.clone()).join(", "), "table csv, written [2, 3], rows [2, 3], written [5]");
+    assert_violation(answer(&task(&[]), &frames), "out of turn");
+    assert_violation(answer(&review, &json!([{"Written": [2]}])), "out of turn");
+    assert_violation(answer(&review, &json!([table, {"Written": [2, 3]}, {"Written": [3]}])), "do not rise");
+}
+
+#[test]
+fn only_edits_that_were_given_can_be_unapplied() {
+    let mut task = task(&[]);
+    task.options.set_edits(br#"[{"row": 2, "drop": true}, {"row": 3, "drop": true}]"#, &limits()).unwrap();
+    let reply = |unapplied: Value| {
+        let mut end = table_end(false);
+        end["TableEnd"]["unapplied_edits"] = unapplied;
+        answer(&task, &json!([table(&[("n", "Int")]), end]))
+    };
+    assert!(reply(json!([0, 1])).is_ok());
+    [json!([2]), json!([1, 1]), json!([9, 0])].into_iter().for_each(|lie| assert_violation(reply(lie), "not given"));
+}

@@ -1,6 +1,5 @@
 //! `GET /v1/imports/{id}`: all that a page needs to carry on where it was.
 
-use axum::http::StatusCode;
 use axum::response::Response;
 use serde::Serialize;
 use serde_json::value::RawValue;
@@ -16,7 +15,6 @@ use crate::server::http::openapi::{Operation, bodies, parameters};
 use crate::server::http::outcome::{self, Spliced};
 use crate::server::http::respond;
 use crate::server::http::route::{Purpose, Route};
-use crate::server::jobs::StoredResult;
 use crate::server::store::{Import, ImportState, ImportStatus, Status};
 
 #[derive(Serialize, ToSchema)]
@@ -111,8 +109,10 @@ async fn show(call: &mut Call) -> Result<Response> {
 
 async fn answer(call: &mut Call) -> Result<Response> {
     let import = super::load(call).await?;
-    let result = import.job.as_ref().and_then(|job| Some((job.status, job.result.clone()?)));
-    let facts = ImportFacts::new(import, &call.node.config)?;
-    let Some((status, result)) = result else { return Ok(respond::json(StatusCode::OK, &facts)) };
-    outcome::with_summary(facts, status, &StoredResult::open(&call.node.store.blobs, result).await?).await
+    let (job, node) = (import.job.clone(), &call.node);
+    let answer =
+        outcome::with_summary(ImportFacts::new(import, &node.config)?, job.as_ref(), &node.store.blobs).await?;
+    // It holds the schema and the edits until it has gone out.
+    let held = std::mem::replace(&mut call.buffered, node.buffered.reserve(&call.caller.project));
+    Ok(respond::holding(answer, held, node.config.timeouts.download))
 }
