@@ -2,8 +2,8 @@
 
 import assert from "node:assert/strict";
 import { EventEmitter, once } from "node:events";
-import { click, gridIs, review, sees, select, type, verdictIs } from "./customer.js";
-import { STOCK, confirmedRows, csv, importing, withKey } from "./importing.js";
+import { click, gridIs, review, sees, select, send, type, verdictIs } from "./customer.js";
+import { MOST_READS, STOCK, confirmedRows, csv, importing, withKey } from "./importing.js";
 
 const TERMS = { schema: STOCK };
 const FAULTY = csv("sku,count", "a,x", "b,y", "c,z");
@@ -111,6 +111,23 @@ importing("a tab that is behind neither overwrites nor confirms another's change
     ["3", "b", "20", ""],
   ]);
   assert.deepEqual(counts(await confirmedRows(other, id)), [10, 20]);
+});
+
+importing("an import that has been read too often says so, for an edit and for a file", TERMS, async (page) => {
+  await review(page, FAULTY);
+  await page.locator("rowgate-importer").evaluate(async (element, reads) => {
+    const [server, id, token] = ["server", "import-id", "token"].map((name) => element.getAttribute(name));
+    const request = { method: "PATCH", headers: { Authorization: `Bearer ${token}` } };
+    for (let read = 1; read < reads; read++) await fetch(`${server}/v1/imports/${id}`, request);
+  }, MOST_READS);
+  await page.reload();
+  await click(page, "Review the rows");
+  await type(page, 2, 1, "1");
+  await sees(page, "cannot be changed any more");
+  await page.reload();
+  await click(page, "Back");
+  await send(page, FAULTY);
+  await sees(page, "cannot be changed any more");
 });
 
 importing("an import that has ended says so, and fires closed", TERMS, async (page, id) => {

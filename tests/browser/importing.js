@@ -21,7 +21,8 @@ await once(host, "listening");
 after(() => host.close());
 const origin = `http://127.0.0.1:${host.address().port}`;
 
-export const rowgate = await serveWithKey(["--cors-origins", origin]);
+export const MOST_READS = 30;
+export const rowgate = await serveWithKey(["--cors-origins", origin, "--max-import-reads", `${MOST_READS}`]);
 
 /** A request with the application's key. */
 export async function withKey(path, method = "GET", body = undefined) {

@@ -167,6 +167,20 @@ fn a_late_edit_changes_the_type_of_the_whole_column() {
 }
 
 #[test]
+fn a_column_that_appears_far_down_is_never_filled_in_part() {
+    let file = format!("{}{{\"a\": 1, \"z\": 5}}\n", "{\"a\": 1}\n".repeat(600_000));
+    let read =
+        |edit: Value, flags: &[&str]| edited_as("late.jsonl", &file, json!([edit]), &[flags, &["--limit=1"]].concat());
+    let fill = json!({"column": "z", "from": "", "to": "x"});
+    for edit in [fill.clone(), json!({"row": 1, "column": "z", "value": "x"})] {
+        read(edit, &[]).assert_refused("bad_request", "matched nothing");
+    }
+    assert_eq!(read(json!({"column": "z", "from": "5", "to": "x"}), &[]).types(), ["int", "text"]);
+    let filled = read(fill, &[&schema(json!({"fields": [{"name": "a"}, {"name": "z"}]}))]);
+    assert_eq!((filled.rows(), &filled.json["columns"][1]["nulls"]), (json!([["1", "x"]]), &json!(0)));
+}
+
+#[test]
 fn a_long_replacement_for_every_cell_meets_a_limit() {
     let file = format!("a,b\n{}", "1,x\n".repeat(100_000));
     let edits = json!([{"column": "b", "from": "x", "to": "y".repeat(500_000)}]);

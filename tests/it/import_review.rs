@@ -105,6 +105,19 @@ fn joined_members_and_vast_rows_are_refused_by_name() {
 }
 
 #[test]
+fn a_value_too_long_for_a_sheet_is_left_out_of_the_workbook_and_named() {
+    with_customer(
+        json!({"schema": {"fields": [{"name": "id"}, {"name": "note", "constraints": {"maxLength": 9}}]}}),
+        |customer| {
+            customer.send(format!("id,note\na,{}\n", "😀".repeat(16_384)));
+            let rows = ingest("bad.xlsx", customer.get("/review?output=xlsx").body, &[]).rows();
+            assert_eq!((&rows[0][0], &rows[0][1]), (&json!("a"), &Value::Null));
+            assert!(rows[0][3].as_str().unwrap().starts_with("note: the value is too long for a spreadsheet"));
+        },
+    );
+}
+
+#[test]
 fn the_template_is_the_schemas() {
     with_customer(json!({"schema": {"fields": [{"name": "id"}, {"name": "day", "type": "date"}]}}), |customer| {
         assert_eq!(customer.get("/template?output=csv").text(), "id,day\r\n");

@@ -9,6 +9,7 @@ use super::result::{Directory, FOOTER_BYTES, FORMAT, Footer, Span, StoredTable, 
 use super::review;
 use crate::gateway::output::{Payload, SpillBuffer, SpillDir, StorageSink};
 use crate::gateway::pipeline::Finished;
+use crate::gateway::workers::Cancel;
 use crate::model::column::ROW_NUMBER;
 use crate::model::problem::{Problem, Result};
 use crate::server::access::Order;
@@ -25,12 +26,13 @@ impl Content {
         outcome: Result<Vec<Finished>>,
         mut sink: StorageSink,
         dir: SpillDir<'_>,
+        cancel: &Cancel,
     ) -> Result<Self> {
         let rows = if outcome.is_ok() { sink.take_rows()? } else { Payload::default() };
         let rejects_by_table = std::mem::take(&mut sink.rejects.tables);
         let (rejects, index) = sink.rejects.finish()?;
         let review = sink.review.filter(|review| review.is_whole);
-        let review = review.map(|review| review::store(review, rows.bytes + rejects.bytes, dir)).transpose()?;
+        let review = review.map(|review| review::store(review, rows.bytes + rejects.bytes, dir, cancel)).transpose()?;
         let (review, [all, bad]) = review.map(|(review, streams)| (Some(review), streams)).unwrap_or_default();
         let awaits_mending = outcome.iter().flatten().any(|table| table.report.awaits_mending);
         let mut texts = Texts::new(rows.bytes + rejects.bytes + all.bytes + bad.bytes, dir);

@@ -19,11 +19,12 @@ use crate::server::node::Node;
 use crate::server::store::Job;
 
 /// Returns the two streams, which are to lie in the blob from `start` on.
-pub fn store(review: Review, start: u64, dir: SpillDir<'_>) -> Result<(StoredReview, [Payload; 2])> {
+pub fn store(review: Review, start: u64, dir: SpillDir<'_>, cancel: &Cancel) -> Result<(StoredReview, [Payload; 2])> {
     // What goes into them has been bounded already.
     let lines = || StoredLines::new(SpillBuffer::new(dir, 0, u64::MAX));
     let (columns, mut all, mut bad) = (review.columns.clone(), lines()?, lines()?);
     review.merge(|row| {
+        cancel.check()?;
         let line = serde_json::to_string(&row).map_err(Problem::internal)?;
         if !row.rejects.is_empty() {
             bad.push(&line)?;

@@ -184,7 +184,7 @@ impl Attempt {
             Ok(tables) => tables.iter_mut().for_each(|table| table.report.drop_samples()),
             Err(problem) => problem.matching.iter_mut().for_each(Matching::drop_samples),
         }
-        Content::new(order, outcome, sink, dir).map(|content| (status, content))
+        Content::new(order, outcome, sink, dir, &self.cancel).map(|content| (status, content))
     }
 }
 

@@ -185,17 +185,15 @@ impl Body {
     /// `data` are the rows of `given` that fit the table. Returns a copy of them if `edits` may change their cells.
     fn edit(&self, given: &Chunk<'_>, data: &[Row], work: &mut Work<'_>) -> Result<Option<OwnedChunk>> {
         let Work { rules, meter, columns, editor, .. } = work;
-        if let Some(first) = given.rows.first().filter(|_| editor.changes_cells()) {
-            // Blank rows above it may have become nulls.
-            let number = data.first().map_or(first.number, |row| row.number.min(first.number));
+        if editor.changes_cells() {
             match &rules.options.schema {
                 Some(schema) => {
                     let names = schema.fields.iter().map(|field| field.name.as_str());
-                    editor.locate(names.zip((0..).map(|field| self.typing.place(field, columns))), number);
+                    editor.locate(names.zip((0..).map(|field| self.typing.place(field, columns))));
                 }
                 None => {
                     let names = columns.names(rules);
-                    editor.locate(names.iter().map(String::as_str).zip(0..).skip(self.shape.first_column), number);
+                    editor.locate(names.iter().map(String::as_str).zip(0..).skip(self.shape.first_column));
                 }
             }
         }

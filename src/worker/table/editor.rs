@@ -16,20 +16,20 @@ use crate::protocol::abi::kind;
 /// What a copy may take beyond one long row: a chunk, and the nulls that pad its short rows out to an edited column.
 const COPY_BYTES: u64 = 32 << 20;
 
-/// Each number in it is an index into the edits.
+/// An edit is known by its index.
 #[derive(Default)]
 pub struct Editor {
     columns: BTreeMap<String, ColumnEdits>,
     drops: HashMap<u32, Vec<usize>>,
     outcomes: Outcomes,
+    /// The number of the last row that has been edited, or passed as it was.
+    last_row: u32,
 }
 
 #[derive(Default)]
 struct ColumnEdits {
     /// Its index in a row, once the table has such a column.
     place: Option<usize>,
-    /// The first row that was read with the column in the table. A second pass must edit the same cells as the first.
-    since: u32,
     /// By row, the last edit first.
     cells: HashMap<u32, Vec<usize>>,
     /// The first that replaces each text.
@@ -74,13 +74,18 @@ impl Editor {
         !self.columns.is_empty()
     }
 
-    /// Says where in a row the result's columns are, from row `number` on.
-    pub fn locate<'n>(&mut self, places: impl Iterator<Item = (&'n str, usize)>, number: u32) {
+    /// Says where in a row the result's columns are.
+    ///
+    /// A record far down can bring a new column, when the rows above have been typed without it. The edits that would
+    /// reach those rows are given up whole, so they count as matching nothing, and a second pass reads the same cells.
+    pub fn locate<'n>(&mut self, places: impl Iterator<Item = (&'n str, usize)>) {
         for (name, place) in places {
             if let Some(column) = self.columns.get_mut(name)
                 && column.place.replace(place).is_none()
+                && self.last_row > 0
             {
-                column.since = number;
+                column.cells.retain(|row, _| *row > self.last_row);
+                column.replacements.remove("");
             }
         }
     }
@@ -113,6 +118,7 @@ impl Editor {
                 cells[place] = *copies.entry(edit).or_insert_with(|| new_cell(&rules.options.edits[edit], &mut edited));
             }
             edited.add_row(row.number, &cells);
+            self.last_row = row.number;
             if edited.bytes() as u64 > rules.limits.row_bytes() + COPY_BYTES {
                 return Err(Problem::over(Limit::Memory, "the `edits` fill too many cells of a wide table"));
             }
@@ -146,7 +152,7 @@ impl ColumnEdits {
         rules: &Rules,
         outcomes: &mut Outcomes,
     ) -> Result<Option<(usize, usize)>> {
-        let Some(place) = self.place.filter(|_| row.number >= self.since) else { return Ok(None) };
+        let Some(place) = self.place else { return Ok(None) };
         let own = self.cells.get(&row.number).map_or(&[][..], Vec::as_slice);
         let mut replacement = None;
         if !self.replacements.is_empty() {

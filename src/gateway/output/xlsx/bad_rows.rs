@@ -34,15 +34,20 @@ impl<'c> BadRowsBook<'c> {
     pub fn add(&mut self, ReviewRow { row, values, rejects }: &ReviewRow) -> Result {
         self.book.next_row()?;
         let bad: HashSet<_> = rejects.iter().map(|reject| reject.column.as_ref()).collect();
+        let mut reasons: Vec<_> = rejects.iter().map(reason).collect();
         for (index, name) in self.columns.iter().enumerate() {
+            let mut value = values.get(index).and_then(Option::as_deref);
+            // Its length may be just what is wrong with it, so that must not cost the customer the whole workbook.
+            let is_too_long = value.take_if(|text| text.encode_utf16().count() as u64 > MOST_CHARACTERS).is_some();
+            if is_too_long {
+                reasons.insert(0, format!("{name}: the value is too long for a spreadsheet, and is left out here"));
+            }
             // A reject with no column is about the whole row.
-            let format = (bad.contains(&Some(name)) || bad.contains(&None)).then_some(&self.marked);
-            let value = values.get(index).and_then(Option::as_deref);
+            let format = (is_too_long || bad.contains(&Some(name)) || bad.contains(&None)).then_some(&self.marked);
             if value.is_some() || format.is_some() {
                 self.book.text(index as u16, value.unwrap_or_default(), format)?;
             }
         }
-        let reasons: Vec<_> = rejects.iter().map(reason).collect();
         // Excel counts some characters twice.
         let reasons = clip(&reasons.join("\n"), MOST_CHARACTERS as usize / 2);
         self.book.number(self.columns.len() as u16, (*row).into())?;

@@ -2,7 +2,7 @@
 
 /**
  * @typedef {{options: Options, edits: Edit[]}} Change
- * @typedef {Problem | "changedElsewhere" | "tooManyChanges" | "editsCleared"} Remark Something to tell the customer.
+ * @typedef {Problem | "changedElsewhere" | "tooManyChanges" | "noMoreReadings" | "editsCleared"} Remark Something to tell the customer.
  */
 
 const MOST_EDITS = 10_000;
@@ -86,7 +86,12 @@ class Draft {
       this.#isLeavingTable = true;
       onProgress(0);
       const sent = this.#client.json("PUT", `/file?${query}`, { body: file, onProgress });
-      this.#revision = (await sent.finally(() => (this.progress = null))).revision;
+      try {
+        this.#revision = (await sent.finally(() => (this.progress = null))).revision;
+      } catch (error) {
+        if (isRefusal(error, 409)) return this.#say("noMoreReadings");
+        throw error;
+      }
       this.#undoMarks = [];
       this.#onChange();
     });
@@ -230,7 +235,9 @@ class Draft {
       if (!(error instanceof Refused) || error.status >= 500) throw error;
       const state = await this.#fetch(0);
       if (state.revision === this.#revision) {
-        return this.#adopt(state, isRefusal(error, 409, 413) ? "tooManyChanges" : error.problem);
+        // The element sends only what is valid, so a bad request is one that is too large.
+        const why = isRefusal(error, 400, 413) ? "tooManyChanges" : error.problem;
+        return this.#adopt(state, isRefusal(error, 409) ? "noMoreReadings" : why);
       }
       // If the server has this very change, it was only the answer to an earlier try that was lost.
       if (fingerprint(state) !== fingerprint(change)) return this.#adopt(state, "changedElsewhere");

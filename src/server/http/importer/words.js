@@ -27,6 +27,7 @@ const WORDS = {
   changedElsewhere:
     "This import was changed in another tab or window. You now see it as it stands, without your last action here.",
   tooManyChanges: "This import cannot take more changes. Make the rest in your file, and choose it again.",
+  noMoreReadings: "This import cannot be changed any more. Import it as it is, or start a new one.",
   editsCleared: "Your changes were for the other sheet, so they have been cleared.",
   editsAtStake: (/** @type {number} */ edits) => `Choosing another clears the ${count(edits, "change")} you have made.`,
   confirmed: "Import complete",
@@ -128,7 +129,7 @@ const WORDS = {
     const relations = isMoment
       ? { "<": "before", "<=": "no later than", ">=": "no earlier than", ">": "after" }
       : { "<": "less than", "<=": "at most", ">=": "at least", ">": "more than" };
-    return `Must be ${{ ...relations, "=": "the same as", "!=": "different from" }[sign]} ${other}.`;
+    return `Must be ${{ ...relations, "=": "the same as", "==": "the same as", "!=": "different from" }[sign]} ${other}.`;
   },
   reason_min_length: (/** @type {number} */ least) => `Use at least ${count(least, "character")}.`,
   reason_max_length: (/** @type {number} */ most) => `Use at most ${count(most, "character")}.`,
