@@ -53,7 +53,7 @@ async function showRows(result) {
  * @param {number} most How many were asked for. A list of that length may end in the middle of a row.
  */
 async function showRejects(rejects, badRows, most) {
-  const byRow = [...groupBy(rejects, ({ row, member }) => (member ? `${member}, ${row}` : `${row}`))];
+  const byRow = [...Map.groupBy(rejects, ({ row, member }) => (member ? `${member}, ${row}` : `${row}`))];
   const isCut = rejects.length >= most || byRow.length < badRows;
   // Such a row would show bad cells as good ones.
   const whole = isCut && byRow.length > 1 ? byRow.slice(0, -1) : byRow;
@@ -75,16 +75,4 @@ async function showRejects(rejects, badRows, most) {
   part("all-rejects").hidden = !isCut || most > REJECTS_LISTED;
   part("rejects").hidden = !rejects.length;
   await rejectsGrid.show(pagesOf(heads, lines));
-}
-
-/**
- * @template Item
- * @param {Item[]} items
- * @param {(item: Item) => string} keyOf
- */
-function groupBy(items, keyOf) {
-  /** @type {Map<string, Item[]>} */
-  const groups = new Map();
-  for (const item of items) groups.set(keyOf(item), [...(groups.get(keyOf(item)) ?? []), item]);
-  return groups;
 }
