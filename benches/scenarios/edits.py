@@ -4,6 +4,7 @@ import io
 import json
 import statistics
 import time
+from typing import Any
 
 import xlsxwriter
 from rig.client import Client
@@ -12,7 +13,7 @@ from rig.trial import Trial, require
 
 ROWS = 10_000
 MOST_SECONDS = 0.5
-SCHEMA = {
+SCHEMA: dict[str, Any] = {
     "fields": [
         {"name": "id", "type": "integer", "constraints": {"required": True, "unique": True}},
         {"name": "name", "constraints": {"required": True}},
@@ -28,7 +29,7 @@ SCHEMA = {
 
 def contacts() -> dict[str, bytes]:
     """The same table in each format. The email in every 50th row is bad."""
-    rows = [[str(field["name"]) for field in SCHEMA["fields"]]]
+    rows = [[field["name"] for field in SCHEMA["fields"]]]
     for row in range(2, ROWS + 2):
         email = f"person{row}@shop.invalid" if row % 50 else "none"
         joined, spent = f"2024-03-{row % 28 + 1:02}", f"${row % 997}.50"

@@ -113,6 +113,17 @@ importing("columns are matched by their best guess or from the list", { schema: 
   ]);
 });
 
+importing("a column that matches by its name can be left out, and taken again", { schema: STOCK }, async (page, id) => {
+  await send(page, csv("sku,count,state", "a,1,Texas"));
+  await page.getByLabel("In stock").selectOption({ label: "No column" });
+  await page.getByLabel("State").selectOption({ label: "No column" });
+  await sees(page, "Not imported: count and state.");
+  await page.getByLabel("In stock").selectOption("2");
+  await sees(page, "Not imported: state.");
+  await click(page, "Review the rows");
+  assert.deepEqual(await confirmedRows(page, id), [{ sku: "a", count: 1, state: null }]);
+});
+
 importing("with no schema, doubts and suggestions take one click, which can be taken back", {}, async (page, id) => {
   await review(page, csv("item,due,price", "bolt,01/02/2024,$5.00", "nut,03/04/2024,$6.50"));
   await click(page, "Month first (12/31)");

@@ -166,3 +166,15 @@ fn the_only_table_that_matches_is_read() {
     );
     book(&["note", "town"]).assert_refused("schema_mismatch", "note");
 }
+
+#[test]
+fn map_with_no_field_leaves_out_a_column_whatever_its_name() {
+    let schema = r#"--schema={"fields": [{"name": "id"}, {"name": "note"}]}"#;
+    let read = |file, map| ingest("a.csv", file, &[schema, map]);
+    for map in ["--map=Note:", "--map=note:", "--map=#2:"] {
+        assert_eq!(read("id,Note\na,private\n", map).rows(), json!([["a", null]]), "{map}");
+    }
+    // That also settles which of two columns with one name is meant.
+    assert_eq!(read("id,note,note\na,old,new\n", "--map=#2:").rows(), json!([["a", "new"]]));
+    ingest("a.csv", "id\na\n", &["--map=id:"]).assert_refused("bad_request", "no field of a `schema`");
+}

@@ -127,7 +127,7 @@ pub const OPTIONS: &[Spec] = &[
         Text, |o, v| v.rsplit_once(':').and_then(|(name, kind)| Some((name.into(), word(kind)?))).map(|cast| o.cast.push(cast))),
     spec("schema", One, SchemaOwner, "a name from the config, the JSON itself, or on the command line a file", "A Frictionless Table Schema that the result must have",
         Text, |o, v| put(&mut o.schema_source, named(v).map(Some))),
-    spec("map", List, AnyBearer, "Header:field", "Matches one of the file's headers to a field of the schema",
+    spec("map", List, AnyBearer, "Header:field, or Header: to leave it out", "Matches one of the file's headers to a field of the schema",
         Text, |o, v| v.rsplit_once(':').map(|(header, field)| o.map.push((header.into(), field.into())))),
     spec("columns", List, SchemaOwner, "a column's name", "A column to return; by default all are",
         Text, |o, v| named(v).map(|name| o.columns.push(name))),

@@ -49,7 +49,7 @@ pub struct Options {
     #[serde(skip)]
     pub schema_source: Option<String>,
     pub schema: Option<Schema>,
-    /// A header, and the field that it feeds.
+    /// A header, and the field that it feeds. With no field, it feeds none, whatever its name.
     pub map: Vec<(String, String)>,
     pub columns: Vec<String>,
     pub skip_bad_rows: bool,
@@ -248,7 +248,8 @@ impl Options {
         let fields = schema.map_or(&[][..], |schema| &schema.fields);
         let names: HashSet<_> = fields.iter().map(|field| field.name.as_str()).collect();
         let has = |name: &str| names.contains(name);
-        if let Some((_, field)) = self.map.iter().take(Self::MAX_MAPPED).find(|(_, field)| !has(field)) {
+        let is_a_target = |field: &str| has(field) || (field.is_empty() && schema.is_some());
+        if let Some((_, field)) = self.map.iter().take(Self::MAX_MAPPED).find(|(_, field)| !is_a_target(field)) {
             return Err(format!("`map` names {}, which is no field of a `schema`", quoted(field)));
         }
         if self.map.len() > Self::MAX_MAPPED {

@@ -12,7 +12,6 @@ use super::layout::shape::Shape;
 use super::pass::{Pass, Role, unrepeatable};
 use super::summary::End;
 use super::tidy::suggest;
-use super::written::Written;
 use super::{Flow, FrameSink, Meter, Rules};
 use crate::model::column::{Column, Type};
 use crate::model::problem::Result;
@@ -182,39 +181,6 @@ impl Body {
         Ok(flow)
     }
 
-    /// `data` are the rows of `given` that fit the table. Returns a copy of them if `edits` may change their cells.
-    fn edit(&self, given: &Chunk<'_>, data: &[Row], work: &mut Work<'_>) -> Result<Option<OwnedChunk>> {
-        let Work { rules, meter, columns, editor, .. } = work;
-        if editor.changes_cells() {
-            match &rules.options.schema {
-                Some(schema) => {
-                    let names = schema.fields.iter().map(|field| field.name.as_str());
-                    editor.locate(names.zip((0..).map(|field| self.typing.place(field, columns))));
-                }
-                None => {
-                    let names = columns.names(rules);
-                    editor.locate(names.iter().map(String::as_str).zip(0..).skip(self.shape.first_column));
-                }
-            }
-        }
-        editor.note_dropped(&given.with_rows(&self.shape.dropped), rules)?;
-        let width = columns.sources.len();
-        editor.changes_cells().then(|| editor.apply(&given.with_rows(data), width, rules, meter)).transpose()
-    }
-
-    fn send_written(&self, given: Chunk<'_>, data: Chunk<'_>, work: &mut Work<'_>) -> Result {
-        if !work.rules.options.for_review || !work.pass.sends_rows() {
-            return Ok(());
-        }
-        let is_there = |place: &usize| *place < work.columns.sources.len() || work.editor.changes_cells();
-        let places = self.typing.returned().map(|index| Some(self.typing.place(index, work.columns)).filter(is_there));
-        Written { data, given, misshapen: &self.shape.rejects }.send(
-            &places.collect::<Vec<_>>(),
-            self.frame_rows(),
-            work,
-        )
-    }
-
     /// Ends the table, and returns the plan for a second pass.
     pub fn finish(mut self, end: End, work: &mut Work<'_>) -> Result<Plan> {
         if let Some(closing) = self.closing.take().filter(|_| !self.cut_short) {
@@ -293,7 +259,7 @@ impl Body {
         Ok(fits)
     }
 
-    fn frame_rows(&self) -> usize {
+    pub fn frame_rows(&self) -> usize {
         (FRAME_CELLS / self.cells_per_row()).max(1)
     }
 
@@ -334,7 +300,7 @@ fn announce(columns: Vec<Column>, work: &mut Work<'_>) -> Result {
 
 impl Typing {
     /// For each column of the result, its index among the file's columns or the schema's fields.
-    fn returned(&self) -> impl Iterator<Item = usize> {
+    pub fn returned(&self) -> impl Iterator<Item = usize> {
         let (first, left_out) = match self {
             Self::Inferred(plan) => (plan.first, plan.left_out()),
             Self::Declared(_) => (0, &[][..]),
@@ -344,7 +310,7 @@ impl Typing {
 
     /// Where in a row the cells of such a column are. For a field that the file lacks, that is past the file's columns,
     /// where only an edit puts a value.
-    fn place(&self, index: usize, columns: &Columns) -> usize {
+    pub fn place(&self, index: usize, columns: &Columns) -> usize {
         match self {
             Self::Inferred(_) => index,
             Self::Declared(binding) => binding.source(index).unwrap_or(columns.sources.len() + index),

@@ -5,6 +5,7 @@
 
 use std::collections::{BTreeMap, HashMap};
 
+use super::body::{Body, Work};
 use super::cells::cell::Cell;
 use super::cells::chunk::{Chunk, OwnedChunk, Row};
 use super::{Meter, Rules};
@@ -45,6 +46,28 @@ struct Outcomes {
     is_applied: Vec<bool>,
 }
 
+impl Body {
+    /// `data` are the rows of `given` that fit the table. Returns a copy of them if `edits` may change their cells.
+    pub fn edit(&self, given: &Chunk<'_>, data: &[Row], work: &mut Work<'_>) -> Result<Option<OwnedChunk>> {
+        let Work { rules, meter, columns, editor, .. } = work;
+        if editor.changes_cells() {
+            match &rules.options.schema {
+                Some(schema) => {
+                    let names = schema.fields.iter().map(|field| field.name.as_str());
+                    editor.locate(names.zip((0..).map(|field| self.typing.place(field, columns))));
+                }
+                None => {
+                    let names = columns.names(rules);
+                    editor.locate(names.iter().map(String::as_str).zip(0..).skip(self.shape.first_column));
+                }
+            }
+        }
+        editor.note_dropped(&given.with_rows(&self.shape.dropped), rules)?;
+        let width = columns.sources.len();
+        editor.changes_cells().then(|| editor.apply(&given.with_rows(data), width, rules, meter)).transpose()
+    }
+}
+
 impl Editor {
     pub fn new(edits: &[Edit]) -> Self {
         let count = edits.len();
@@ -78,7 +101,7 @@ impl Editor {
     ///
     /// A record far down can bring a new column, when the rows above have been typed without it. The edits that would
     /// reach those rows are given up whole, so they count as matching nothing, and a second pass reads the same cells.
-    pub fn locate<'n>(&mut self, places: impl Iterator<Item = (&'n str, usize)>) {
+    fn locate<'n>(&mut self, places: impl Iterator<Item = (&'n str, usize)>) {
         for (name, place) in places {
             if let Some(column) = self.columns.get_mut(name)
                 && column.place.replace(place).is_none()
@@ -91,7 +114,7 @@ impl Editor {
     }
 
     /// Takes note of rows that have been left out. An edit to one of their cells did match.
-    pub fn note_dropped(&mut self, rows: &Chunk<'_>, rules: &Rules) -> Result {
+    fn note_dropped(&mut self, rows: &Chunk<'_>, rules: &Rules) -> Result {
         for &row in rows.rows {
             self.drops.get(&row.number).into_iter().flatten().for_each(|edit| self.outcomes.apply(*edit));
             if !rows.is_bad(row) {
@@ -104,7 +127,7 @@ impl Editor {
     }
 
     /// A copy of the rows with the edits made. `width` is the number of the file's columns.
-    pub fn apply(&mut self, rows: &Chunk<'_>, width: usize, rules: &Rules, meter: &Meter) -> Result<OwnedChunk> {
+    fn apply(&mut self, rows: &Chunk<'_>, width: usize, rules: &Rules, meter: &Meter) -> Result<OwnedChunk> {
         meter.count(rows.rows.len() * self.columns.len())?;
         // A new value is copied once, however many cells get it.
         let (mut edited, mut cells, mut copies) = (OwnedChunk::default(), Vec::new(), HashMap::new());

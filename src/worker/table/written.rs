@@ -1,39 +1,37 @@
 //! For a review: the rows as they are written or edited, with every cell as text.
 
-use super::body::Work;
+use super::body::{Body, Work};
 use super::cells::chunk::{Chunk, Row};
 use super::convert::FrameBuffer;
 use crate::model::problem::Result;
-use crate::model::reject::{Reject, RejectCode};
+use crate::model::reject::RejectCode;
 use crate::protocol::Tag;
 
-/// The rows of a chunk that a review shows.
-pub struct Written<'a> {
-    /// Those that are to be typed, with any edits made.
-    pub data: Chunk<'a>,
-    /// The rows as they came, and the rejects of those that do not fit the table.
-    pub given: Chunk<'a>,
-    pub misshapen: &'a [Reject],
-}
-
-impl Written<'_> {
-    /// `places` has the index in a row of each of the result's columns.
-    pub fn send(&self, places: &[Option<usize>], frame_rows: usize, work: &mut Work<'_>) -> Result {
-        let too_long = self.misshapen.iter().filter(|reject| reject.code == RejectCode::ExtraValues);
+impl Body {
+    /// `given` are a chunk's rows as they came. `data` are those that fit the table, with any edits made.
+    pub fn send_written(&self, given: Chunk<'_>, data: Chunk<'_>, work: &mut Work<'_>) -> Result {
+        if !work.rules.options.for_review || !work.pass.sends_rows() {
+            return Ok(());
+        }
         // A row's extra cells must not be shown under a field that has no column.
-        let cut = |row: Row| Row { length: row.length.min(work.columns.sources.len() as u32), ..row };
-        let too_long = too_long.filter_map(|reject| Some((&self.given, cut(self.given.row_numbered(reject.row)?))));
-        let mut all: Vec<_> = self.data.rows.iter().map(|row| (&self.data, *row)).chain(too_long).collect();
+        let width = work.columns.sources.len() as u32;
+        let cut = |row: Row| (&given, Row { length: row.length.min(width), ..row });
+        let too_long = self.shape.rejects.iter().filter(|reject| reject.code == RejectCode::ExtraValues);
+        let mut all: Vec<_> = too_long.filter_map(|reject| given.row_numbered(reject.row)).map(cut).collect();
+        // Only edits put a value there, and they have cut the rows already.
+        let is_edited = work.editor.changes_cells();
+        all.extend(data.rows.iter().map(|row| if is_edited { (&data, *row) } else { cut(*row) }));
         all.sort_by_key(|(_, row)| row.number);
+
+        let places: Vec<_> = self.typing.returned().map(|index| self.typing.place(index, work.columns)).collect();
         let (mut frame, mut scratch) = (FrameBuffer::default(), Vec::new());
-        for rows in all.chunks(frame_rows) {
+        for rows in all.chunks(self.frame_rows()) {
             work.meter.count(rows.len() * places.len())?;
             frame.start(rows.iter().map(|(_, row)| row.number));
-            for place in places {
+            for place in &places {
                 let spans = frame.spans(rows.len());
                 for (index, (chunk, row)) in rows.iter().enumerate() {
-                    let value = work.rules.value(chunk.cell(*row, place.unwrap_or(usize::MAX)), chunk.memory)?;
-                    match value.formatted_in(&mut scratch) {
+                    match work.rules.value(chunk.cell(*row, *place), chunk.memory)?.formatted_in(&mut scratch) {
                         [] => frame.clear_bit(spans.validity, index),
                         text => frame.append(text),
                     }

@@ -42,8 +42,14 @@ function matchingRow(field, view) {
   const named = (/** @type {string | null} */ name) => matching.headers.filter((header) => header.name === name);
   const [chosen] = named(field.header);
   const guesses = (field.candidates ?? []).flatMap(named);
-  // A second choice may come before the answer to the first, and must build on it.
-  const choose = (/** @type {Header | null} */ header) => onMap?.((view.map = remapped(view.map, field.name, header)));
+  /** @param {Header | null} header */
+  const choose = (header) => {
+    // A second choice may come before the answer to the first, and must build on it.
+    view.map = remapped(view.map, field.name, header);
+    // The column might still match by its name, so an entry gives it to no field.
+    if (chosen && !header) view.map.push(`#${chosen.position}:`);
+    onMap?.(view.map);
+  };
 
   const list = headerList(field, guesses, view);
   list.required = isRequired;
@@ -69,7 +75,7 @@ function matchingRow(field, view) {
 }
 
 /** @type {(field: FieldMatch, guesses: Header[], view: MatchingView) => HTMLSelectElement} */
-function headerList(field, guesses, { matching, map, onMap, words, about }) {
+function headerList(field, guesses, { matching, onMap, words, about }) {
   const owners = new Map(matching.fields.map(({ header, name }) => [header, name]));
   /** @type {(header: Header) => HTMLOptionElement} */
   const option = ({ name, position, samples = [] }) => {
@@ -79,8 +85,6 @@ function headerList(field, guesses, { matching, map, onMap, words, about }) {
     else if (owner !== field.name) text = words.taken(shown, visible(about?.(owner).title ?? owner, 60));
     return make("option", { value: `${position}` }, text);
   };
-  // No option parts a field from a header that has its name. Only an entry of `map` can be taken back.
-  const isByName = field.header !== null && remapped(map, field.name, null).length === map.length;
   const others = matching.headers.filter((header) => !guesses.includes(header)).map(option);
   const groups = guesses.length
     ? [
@@ -88,6 +92,6 @@ function headerList(field, guesses, { matching, map, onMap, words, about }) {
         make("optgroup", { label: words.otherColumns }, ...others),
       ]
     : others;
-  const none = make("option", { value: "", disabled: isByName }, words.noColumn);
+  const none = make("option", { value: "" }, words.noColumn);
   return make("select", { id: newId(), name: field.name, disabled: !onMap }, none, ...groups);
 }

@@ -1,6 +1,6 @@
 //! The names that each field of a schema answers to.
 
-use std::collections::HashMap;
+use std::collections::{HashMap, HashSet};
 
 use crate::model::problem::Result;
 use crate::model::schema::{Schema, bare, loose};
@@ -39,12 +39,15 @@ pub struct Matcher {
     loose: HashMap<String, (Rank, usize)>,
     /// `None` where several fields have one bare form.
     bare: HashMap<String, Option<usize>>,
+    /// The loose forms of the headers that `map` gives to no field.
+    left_out: HashSet<String>,
 }
 
 impl Matcher {
     pub fn new(schema: &Schema, map: &[(String, String)]) -> Self {
         let mut matcher = Self::default();
         for (header, name) in map {
+            matcher.left_out.extend(name.is_empty().then(|| loose(header)));
             if let Some(index) = schema.fields.iter().position(|field| field.name == *name) {
                 matcher.add(header, index, [Rank::Map, Rank::LooseMap]);
             }
@@ -75,6 +78,10 @@ impl Matcher {
     /// The field that `map` gives to exactly this text.
     pub fn mapped(&self, header: &str) -> Option<usize> {
         self.exact.get(header).filter(|(rank, _)| *rank == Rank::Map).map(|(_, field)| *field)
+    }
+
+    pub fn leaves_out(&self, header: &str) -> bool {
+        self.left_out.contains(&loose(header))
     }
 
     pub fn field_of(&self, header: &str) -> Option<(Rank, usize)> {

@@ -152,8 +152,12 @@ fn new_matches(columns: &Columns, start: usize, rules: &Rules) -> Vec<(Rank, usi
         let own_names = names
             .get(column)
             .map(|own| [Some(format!("#{position}")).filter(|place| !taken.contains(place)), Some(own.clone())]);
-        if let Some(field) = own_names.into_iter().flatten().flatten().find_map(|name| matcher.mapped(&name)) {
+        let mut own_names = own_names.iter().flatten().flatten();
+        if let Some(field) = own_names.clone().find_map(|name| matcher.mapped(name)) {
             return Some((Rank::Map, field, column));
+        }
+        if own_names.any(|name| matcher.leaves_out(name)) {
+            return None;
         }
         // A repeated header's name is the first column's, and this one would have been `Name_2`.
         let by_name = matcher.field_of(&name).map(|(rank, field)| (rank.max(Rank::LooseMap), field, column));
