@@ -113,7 +113,7 @@ fn a_form_must_hold_one_whole_file_and_little_else() {
         (multipart(&[file, file]), "\"file\" too many"),
         (multipart(&[("other", "a.csv", b"1")]), "\"other\" too many"),
         (whole[..whole.len() - 20].into(), "not valid"),
-        (vec![b'x'; 3 << 20], "too much beside"),
+        (vec![b'x'; 4 << 20], "too much beside"),
     ] {
         server.post("/v1/ingest", &[MULTIPART], &body[..]).assert_refused(400, "bad_request", cause);
     }
