@@ -16,6 +16,7 @@ import time
 import zipfile
 from collections import Counter
 from collections.abc import Iterator
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -52,13 +53,10 @@ checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "403", "404",
 include-operation-id = ["getRows", "getRejects"]
 checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "404", "409", "422"]
 
-# An import may be at another revision, be unread or be confirmed. These take its token in place of the key, so
-# `tests/it/access.rs` is left to try them with no credential.
+# An import may be at another revision, be unread or be confirmed, and some options are its issuer's.
 [[operations]]
 include-operation-id = ["sendImportFile", "changeImport", "confirmImport"]
 checks.positive_data_acceptance.expected-statuses = ["2xx", "400", "403", "409"]
-checks.ignored_auth.enabled = false
-checks.missing_required_header.enabled = false
 
 [[operations]]
 include-operation-id = ["getImportReview", "getImportTemplate"]
@@ -207,6 +205,12 @@ def steer(address: str, key: str, jobs: list[str], rng: random.Random) -> None:
         requests.get(f"{path}?wait=60", headers=token)
         return issued["id"], token
 
+    def in_place_of_the_key(token: dict[str, str], request: requests.PreparedRequest) -> requests.PreparedRequest:
+        """A request that is meant to have no credential, or a wrong one, stays as it is."""
+        if request.headers.get("Authorization") == f"Bearer {key}":
+            request.headers.update(token)
+        return request
+
     @schemathesis.hook
     def before_call(context: Any, case: Any, kwargs: Json) -> None:
         is_stateful, is_valid = case.meta.phase.name == "stateful", case.meta.generation.mode.is_positive
@@ -214,12 +218,12 @@ def steer(address: str, key: str, jobs: list[str], rng: random.Random) -> None:
         if has_id and case.path.startswith("/v1/imports"):
             case.path_parameters["id"], token = new_import()
             if case.method in ("PUT", "PATCH", "POST"):
-                kwargs["auth"] = lambda request: request.headers.update(token) or request
-            if is_valid:
-                # Nobody will confirm it, so this would wait for minutes.
-                case.query.pop("until", None)
+                kwargs["auth"] = partial(in_place_of_the_key, token)
         elif has_id:
             case.path_parameters["id"] = new_job() if case.method == "DELETE" else rng.choice(jobs)
+        # Nobody will confirm it, so this would wait for minutes.
+        if case.query.get("until") == "confirmed":
+            del case.query["until"]
         if case.media_type == RAW and isinstance(case.body, bytes) and rng.random() < 0.8:
             case.body = rng.choice(FILES)
         if is_valid and rng.random() < 0.7:
