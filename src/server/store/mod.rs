@@ -40,7 +40,7 @@ use self::location::Database;
 pub use self::location::{Address, Endpoint, Location};
 pub use self::projects::Totals;
 pub use self::queue::{Ending, Lease};
-pub use self::revisions::{Attempt, NewFile};
+pub use self::revisions::{NewFile, TokenUse};
 use self::sql::SqlSession;
 pub use self::submit::{Accepted, NewJob};
 pub use self::timestamp::Timestamp;

@@ -20,7 +20,7 @@ pub struct NewFile {
 }
 
 /// Who changes which import.
-pub struct Attempt {
+pub struct TokenUse {
     pub caller: Caller,
     pub id: String,
     /// The revision that the caller saw, if it says.
@@ -31,20 +31,20 @@ impl Store {
     /// Has the file read again, or a new one read, with the draft as `change` leaves it.
     pub async fn revise_import(
         &self,
-        attempt: Attempt,
+        token_use: TokenUse,
         file: Option<NewFile>,
         change: impl FnOnce(&mut Draft) + Send + 'static,
     ) -> Result<ImportState> {
-        let (project, upload) = (attempt.caller.project.clone(), file.as_ref().map(|file| file.upload.clone()));
+        let (project, upload) = (token_use.caller.project.clone(), file.as_ref().map(|file| file.upload.clone()));
         let (capacity, most_reads) = (self.capacity, self.rules.max_import_reads);
         // The first stops a runner that is still reading the earlier revision.
-        let notifications = [Notification::Over(attempt.id.clone()), Notification::Queued(project.clone())];
+        let notifications = [Notification::Over(token_use.id.clone()), Notification::Queued(project.clone())];
         let revised = self.write_and_notify(notifications, move |db| {
-            let mut import = attempt.lock(db)?;
+            let mut import = token_use.lock(db)?;
             import.check_reads_left(most_reads)?;
             change(&mut import.draft);
-            let spent = queue(db, &attempt.caller, &import, file, &capacity)?;
-            Ok((imports::state(db, &attempt.caller.project, &attempt.id)?, spent))
+            let spent = queue(db, &token_use.caller, &import, file, &capacity)?;
+            Ok((imports::state(db, &token_use.caller.project, &token_use.id)?, spent))
         });
         match revised.await {
             Ok((state, spent)) => {
@@ -58,10 +58,10 @@ impl Store {
         }
     }
 
-    pub async fn confirm_import(&self, attempt: Attempt) -> Result<ImportState> {
+    pub async fn confirm_import(&self, token_use: TokenUse) -> Result<ImportState> {
         let retention = self.rules.retention;
-        let confirmed = self.write_and_notify([Notification::Over(attempt.id.clone())], move |db| {
-            let (import, project, id) = (attempt.lock(db)?, &attempt.caller.project, &attempt.id);
+        let confirmed = self.write_and_notify([Notification::Over(token_use.id.clone())], move |db| {
+            let (import, project, id) = (token_use.lock(db)?, &token_use.caller.project, &token_use.id);
             let job = import.reviewed_job()?;
             if job.status != Status::Done {
                 return Err(conflict(
@@ -84,7 +84,7 @@ impl Store {
     }
 }
 
-impl Attempt {
+impl TokenUse {
     /// The import as it stands. A request takes time, so its token is checked again.
     fn lock(&self, db: &mut dyn SqlSession) -> Result<Import> {
         let Self { caller, id, seen } = self;

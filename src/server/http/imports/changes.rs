@@ -17,7 +17,7 @@ use crate::server::http::openapi::{OF_AN_UPLOAD, Operation, bodies, parameters};
 use crate::server::http::respond;
 use crate::server::http::route::{Purpose, Route};
 use crate::server::node::Node;
-use crate::server::store::{Attempt, ImportState, NewFile};
+use crate::server::store::{ImportState, NewFile, TokenUse};
 use crate::server::sync::uninterrupted;
 use crate::value::text::hex;
 
@@ -83,13 +83,13 @@ async fn send_file(call: &mut Call) -> Result<Response> {
     let (content, bytes, sha256) = (arrived.upload.reader()?, arrived.upload.bytes, hex(&arrived.upload.sha256()?));
     (call.audit.event.sha256, call.audit.event.bytes) = (Some(sha256.clone()), Some(bytes));
 
-    let (store, attempt) = (node.store.clone(), attempt(call, None)?);
+    let (store, token_use) = (node.store.clone(), token_use(call, None)?);
     // The upload stays in the spool until it is stored, even if its sender leaves.
     let spooled = std::mem::replace(&mut call.spool, node.spool.reserve(&call.caller.project));
     let state = uninterrupted(node.tasks.track_future(async move {
         let upload = store.blobs.put(content, bytes).await?;
         drop(spooled);
-        store.revise_import(attempt, Some(NewFile { upload, bytes, sha256 }), |earlier| *earlier = draft).await
+        store.revise_import(token_use, Some(NewFile { upload, bytes, sha256 }), |earlier| *earlier = draft).await
     }));
     Ok(respond::json(StatusCode::ACCEPTED, &state.await?))
 }
@@ -125,8 +125,8 @@ async fn change(call: &mut Call) -> Result<Response> {
     let mut import = super::load(call).await?;
     change(&mut import.draft);
     check(call, import.draft.order(&import.fixed)?).await?;
-    let (store, attempt) = (call.node.store.clone(), attempt(call, revision)?);
-    let state = uninterrupted(async move { store.revise_import(attempt, None, change).await }).await?;
+    let (store, token_use) = (call.node.store.clone(), token_use(call, revision)?);
+    let state = uninterrupted(async move { store.revise_import(token_use, None, change).await }).await?;
     Ok(respond::json(StatusCode::ACCEPTED, &state))
 }
 
@@ -161,11 +161,11 @@ pub const CONFIRM: Route = Route {
 async fn confirm(call: &mut Call) -> Result<Response> {
     call.query(&[])?;
     let Confirmation { revision } = call.json_body("a confirmation").await?;
-    let (store, attempt) = (call.node.store.clone(), attempt(call, revision)?);
-    let state = uninterrupted(async move { store.confirm_import(attempt).await }).await?;
+    let (store, token_use) = (call.node.store.clone(), token_use(call, revision)?);
+    let state = uninterrupted(async move { store.confirm_import(token_use).await }).await?;
     Ok(respond::json(StatusCode::OK, &state))
 }
 
-fn attempt(call: &Call, seen: Option<u64>) -> Result<Attempt> {
-    Ok(Attempt { caller: call.caller.clone(), id: call.import_id()?.into(), seen })
+fn token_use(call: &Call, seen: Option<u64>) -> Result<TokenUse> {
+    Ok(TokenUse { caller: call.caller.clone(), id: call.import_id()?.into(), seen })
 }

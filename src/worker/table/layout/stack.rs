@@ -73,7 +73,7 @@ fn is_like_a_record(grid: &Grid<'_>, best: &Candidate, index: usize) -> Result<b
     })
 }
 
-/// A row of units in which no column has one, or a rule below the names.
+/// A row of units in which no column has one, or a rule below the names: `-;-;-` or `----;------`.
 fn is_only_dashes(grid: &Grid<'_>, index: usize) -> bool {
     let dashes = grid.texts(index).filter(|text| text.chars().all(|c| "-–—".contains(c))).count();
     dashes > 1 && dashes == grid.chunk.filled(grid.rows[index]).count()
