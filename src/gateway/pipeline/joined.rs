@@ -25,8 +25,6 @@ pub struct JoinedTable {
     /// Whose rows are coming, and whether its table has begun.
     member: Rc<str>,
     has_begun: bool,
-    /// For each of its columns, the index in `columns`.
-    own_places: Vec<usize>,
     /// What the survey has said, and then what the members add.
     summary: Summary,
     /// What the members agree on of their layout. `None` before the first.
@@ -60,7 +58,6 @@ impl JoinedTable {
             most_rows: budget.limits.rows,
             member: "".into(),
             has_begun: false,
-            own_places: Vec::new(),
             summary: Summary { read_as, columns: marks, warnings, ..Summary::default() },
             layout: None,
         })
@@ -117,12 +114,12 @@ impl JoinedTable {
         let place = |column: &Column| {
             self.places.get(&column.name).copied().filter(|place| self.columns[*place].column == *column)
         };
-        self.own_places = own.iter().map(place).collect::<Option<_>>().ok_or_else(unlike_its_survey)?;
-        self.table.begin_member(&self.member, self.own_places.clone());
+        let places = own.iter().map(place).collect::<Option<_>>().ok_or_else(unlike_its_survey)?;
+        self.table.begin_member(&self.member, places);
         self.has_begun = true;
         // An empty list of records has no columns, and lacks none.
         let mut is_missing = vec![!own.is_empty(); self.columns.len()];
-        for place in &self.own_places {
+        for place in self.table.places() {
             is_missing[*place] = false;
             self.columns[*place].first_with.get_or_insert_with(|| self.member.clone());
         }
@@ -138,7 +135,7 @@ impl JoinedTable {
             None => self.layout = Some(own.read_as),
         }
         for (index, unit) in own.units {
-            let units = &mut self.columns[self.own_places[index]].units;
+            let units = &mut self.columns[self.table.places()[index]].units;
             if units.len() < 2 {
                 units.entry(unit).or_insert_with(|| self.member.clone());
             }

@@ -91,6 +91,10 @@ impl OpenTable {
         self.places = places;
     }
 
+    pub fn places(&self) -> &[usize] {
+        &self.places
+    }
+
     /// Good and bad.
     pub fn rows_read(&self) -> u64 {
         self.rows + self.rejects.rows()
