@@ -29,6 +29,9 @@ pub(crate) enum Note {
     Columns {
         columns: Vec<Column>,
     },
+    ValueLabels {
+        labels: Vec<(String, String)>,
+    },
     Areas {
         areas: Vec<Area>,
     },
@@ -154,18 +157,27 @@ pub struct Column {
     /// The type that the format declares.
     #[serde(flatten)]
     pub declared: Option<ColumnType>,
+    /// What the file says that it holds, such as a survey's question.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
 }
 
 impl Column {
     /// A column whose cells decide its type.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), declared: None }
+        Self { name: name.into(), declared: None, label: None }
     }
 
     /// Declares the type, which then holds even if every cell is null.
     #[must_use]
     pub fn of_type(self, declared: ColumnType) -> Self {
         Self { declared: Some(declared), ..self }
+    }
+
+    /// Gives it a label for the report. An empty one is none.
+    #[must_use]
+    pub fn label(self, label: &str) -> Self {
+        Self { label: (!label.is_empty()).then(|| clip(label)), ..self }
     }
 }
 

@@ -38,6 +38,8 @@ pub struct Options {
     pub skip_space: Option<bool>,
     /// Whether the first row holds names. rowgate sees to it in a grid, so it matters only for records.
     pub header: Option<bool>,
+    /// Whether codes are to be replaced by their labels, in a format that has such labels.
+    pub labels: bool,
     /// Set when only this many rows are wanted, so that work on the whole file can be left out.
     pub preview: Option<u64>,
     /// The options that this parser's manifest declares, given as `parser.NAME`.

@@ -12,6 +12,9 @@ use crate::{Area, Cell, Column, Output, Result, TextKind};
 
 /// Keeps a note under its size limit.
 const AREAS_PER_NOTE: usize = 4096;
+const LABELS_PER_NOTE: usize = 32;
+/// More than a report has room for. Thousands of columns may share one long list, which need not be sent again and again.
+const MAX_LABEL_BYTES: usize = 4 << 20;
 
 /// Takes one table's rows, and hands them to rowgate in batches. Dropping it ends the table.
 pub struct TableWriter<'o> {
@@ -19,11 +22,12 @@ pub struct TableWriter<'o> {
     batch: Batch,
     /// They go ahead of the batch.
     areas: Vec<Area>,
+    label_bytes: usize,
 }
 
 impl<'o> TableWriter<'o> {
     pub(crate) fn new(output: &'o mut Output) -> Self {
-        Self { output, batch: Batch::default(), areas: Vec::new() }
+        Self { output, batch: Batch::default(), areas: Vec::new(), label_bytes: 0 }
     }
 
     /// Adds a column to a table of records, at any time. Rows that are too short for it hold null there.
@@ -31,6 +35,17 @@ impl<'o> TableWriter<'o> {
         // Still over every limit on a name, and within the limit on a note.
         column.name.truncate(column.name.floor_char_boundary(128 * 1024));
         self.output.host.note(Note::Columns { columns: vec![column] })
+    }
+
+    /// Says, for the report, what the codes in the column that was added last stand for: `("1", "Agree")`.
+    pub fn add_value_labels<'l>(&mut self, labels: impl IntoIterator<Item = (&'l str, &'l str)>) -> Result {
+        let mut labels = labels.into_iter().map(|(code, label)| (clip(code), clip(label))).peekable();
+        while self.label_bytes < MAX_LABEL_BYTES && labels.peek().is_some() {
+            let labels: Vec<_> = labels.by_ref().take(LABELS_PER_NOTE).collect();
+            self.label_bytes += labels.iter().map(|(code, label)| code.len() + label.len() + 8).sum::<usize>();
+            self.output.host.note(Note::ValueLabels { labels })?;
+        }
+        Ok(())
     }
 
     /// Passes on what the format says of some cells of a grid. Call it before the area's first row ends.

@@ -82,6 +82,8 @@ pub struct ParsedTable {
     pub table: Table,
     /// The columns of a table of records.
     pub columns: Vec<Column>,
+    /// Their codes and labels, by the column's index.
+    pub value_labels: BTreeMap<usize, Vec<(String, String)>>,
     /// Its rows.
     pub rows: Vec<Row>,
     /// The areas that it marked.

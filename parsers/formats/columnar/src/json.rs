@@ -1,13 +1,11 @@
 //! Nested values as JSON text.
 
-use base64::Engine;
-use rowgate_dates::format as iso;
 use rowgate_sdk::{Cell, Error, Limit, Limits, Result};
 use serde_json::value::RawValue;
 
 use crate::scalar::Sink;
 use crate::view::{Values, View};
-use crate::{columns, damaged, format};
+use crate::{columns, damaged};
 
 /// Keeps its buffers from one value to the next.
 pub struct Json {
@@ -124,28 +122,6 @@ fn deepest(valid_json: &str) -> u64 {
 
 impl Sink for String {
     fn take(&mut self, cell: Cell<'_>) {
-        match cell {
-            Cell::Bool(value) => self.push_str(if value { "true" } else { "false" }),
-            Cell::Int(value) => format::int(self, value),
-            Cell::Number(digits) => self.push_str(digits),
-            Cell::Float(value) if value.is_finite() => self.push_str(zmij::Buffer::new().format_finite(value)),
-            Cell::Float(f64::INFINITY) => self.push_str("\"Infinity\""),
-            Cell::Float(f64::NEG_INFINITY) => self.push_str("\"-Infinity\""),
-            Cell::Float(_) => self.push_str("\"NaN\""),
-            Cell::String(text) | Cell::Decimal(text) => format::json_string(self, text),
-            Cell::Date(days) => quote(self, |out| iso::date(out, days.into())),
-            Cell::Time(nanos) => quote(self, |out| iso::time(out, nanos)),
-            Cell::Timestamp(nanos) => quote(self, |out| iso::timestamp(out, nanos, false)),
-            Cell::TimestampTz(nanos) => quote(self, |out| iso::timestamp(out, nanos, true)),
-            Cell::Duration(nanos) => quote(self, |out| iso::duration(out, nanos)),
-            Cell::Bytes(bytes) => quote(self, |out| base64::prelude::BASE64_STANDARD.encode_string(bytes, out)),
-            _ => self.push_str("null"),
-        }
+        rowgate_values::json::push(self, cell);
     }
-}
-
-fn quote(out: &mut String, write: impl FnOnce(&mut String)) {
-    out.push('"');
-    write(out);
-    out.push('"');
 }

@@ -6,7 +6,6 @@
 
 mod columns;
 mod extensions;
-mod format;
 mod ipc;
 mod json;
 mod parquet;

@@ -7,10 +7,11 @@ use arrow_buffer::{BooleanBuffer, NullBuffer};
 use arrow_data::ArrayData;
 use arrow_schema::{DataType, Field};
 use rowgate_sdk::Result;
+use rowgate_values::format;
 
 use crate::period::Frequency;
 use crate::scalar::Scalar;
-use crate::{columns, damaged, format};
+use crate::{columns, damaged};
 
 pub struct View<'a> {
     nulls: Option<&'a [u8]>,

@@ -50,8 +50,8 @@ impl Host {
             Note::Table(table) => {
                 parsed.format.clone_from(&table.format);
                 let index = table.position.map(|position| position - 1);
-                let (columns, rows, areas) = Default::default();
-                parsed.tables.push(ParsedTable { index, table, columns, rows, areas });
+                let (columns, value_labels, rows, areas) = Default::default();
+                parsed.tables.push(ParsedTable { index, table, columns, value_labels, rows, areas });
             }
             Note::Member { format, position, matched } => {
                 parsed.format = format;
@@ -59,6 +59,11 @@ impl Host {
                 parsed.matched_members.extend(parsed.member_index.filter(|_| matched).map(|index| (index, Vec::new())));
             }
             Note::Columns { columns } => self.table().columns.extend(columns),
+            Note::ValueLabels { labels } => {
+                let table = self.table();
+                let column = table.columns.len().checked_sub(1).expect("labels follow their column");
+                table.value_labels.entry(column).or_default().extend(labels);
+            }
             Note::Areas { areas } => self.table().areas.extend(areas),
             Note::ReadAs { option, value } => drop(parsed.read_as.insert(option, value)),
             Note::Warning(warning) => parsed.warnings.push(warning),
