@@ -126,15 +126,18 @@ fn new_key(matches: &ArgMatches, config: &Config) -> Result<NewKey, Failure> {
 /// By the names that the parsers give them: `tsv` means `csv`.
 fn formats<'n>(names: impl Iterator<Item = &'n String>, config: &Config) -> Result<Vec<String>, Failure> {
     let catalog = Workers::start(&config.spawner_setup())?.current().catalog.clone();
-    let known = names.map(|name| {
-        catalog.format(name).map(|format| format.name.clone()).ok_or_else(|| {
+    let mut known = std::collections::BTreeSet::new();
+    for name in names {
+        let formats = catalog.formats_called(name);
+        if formats.is_empty() {
             let (name, all) = (quoted(name), catalog.format_names());
-            Failure::usage(format_args!(
+            return Err(Failure::usage(format_args!(
                 "there is no format {name}; give some of {all}, or set ROWGATE_PARSERS for an added one"
-            ))
-        })
-    });
-    Ok(known.collect::<Result<std::collections::BTreeSet<_>, _>>()?.into_iter().collect())
+            )));
+        }
+        known.extend(formats.into_iter().map(|format| format.name.clone()));
+    }
+    Ok(known.into_iter().collect())
 }
 
 async fn create(store: &Store, key: NewKey) -> Result<String, Failure> {

@@ -17,7 +17,7 @@ use crate::gateway::workers::Workers;
 use crate::jail::os;
 use crate::model::problem::{Cause, Code, Problem};
 use crate::model::walls::Weakness;
-use crate::protocol::spawn::Setup;
+use crate::protocol::spawn::{Preload, Setup};
 use crate::server::node::Node;
 use crate::server::reach::Reach;
 use crate::server::store::{Location, Store};
@@ -50,7 +50,7 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
     })?;
     raise_descriptor_limit();
     os::keep_heap_small();
-    let setup = Setup { keeps_spares: true, ..config.spawner_setup().loading_all() };
+    let setup = Setup { keeps_spares: true, ..config.spawner_setup().preloading(Preload::Added) };
     let workers = Progress::during("compiling parsers", || Workers::start(&setup))?;
     let log = tracing_subscriber::fmt().with_writer(io::stderr).with_target(false).log_internal_errors(false);
     if config.json_log {

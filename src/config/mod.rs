@@ -23,7 +23,7 @@ pub use self::stores::{AWS_VARIABLES, BlobPlace, Role, S3, Stores};
 use crate::model::catalog::ParserRule;
 use crate::model::limits::Limits;
 use crate::model::walls::{Requirement, Walls, Weakness};
-use crate::protocol::spawn::Setup;
+use crate::protocol::spawn::{Preload, Setup};
 use crate::value::text::quoted;
 
 #[derive(Clone)]
@@ -236,7 +236,7 @@ impl Config {
             on_trial: None,
             rules: self.parser_rules.clone(),
             keeps_spares: false,
-            load_all: false,
+            preload: Preload::None,
             compilers: 1,
             module_memory: self.limits.memory,
             walls: self.walls(),

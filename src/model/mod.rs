@@ -6,6 +6,7 @@
 pub mod catalog;
 pub mod column;
 pub mod edit;
+pub(crate) mod labels;
 pub mod limits;
 pub(crate) mod matching;
 pub mod options;

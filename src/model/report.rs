@@ -31,6 +31,9 @@ pub struct Report {
     #[schema(value_type = Object)]
     pub read_as: ReadAs,
     pub columns: Vec<ColumnFacts>,
+    /// Present if the file's labels pass 2 MiB, so that later columns lack theirs here.
+    #[serde(default, skip_serializing_if = "std::ops::Not::not")]
+    pub labels_cut: bool,
     pub row_count: Option<u64>,
     pub reject_count: u64,
     /// The first hundred.
@@ -101,7 +104,7 @@ pub struct Entry {
     pub selected: bool,
 }
 
-#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+#[derive(Debug, Clone, Default, Serialize, Deserialize, ToSchema)]
 pub struct ColumnFacts {
     pub name: String,
     // Only its name is written, so whoever reads a report back must put it in again.
@@ -112,6 +115,13 @@ pub struct ColumnFacts {
     /// What `tidy` took from its cells or from its header, such as `€`, `%` or `kPa`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     pub unit: Option<String>,
+    /// What the file says that the column holds, as SPSS, Stata and SAS can.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub label: Option<String>,
+    /// What its codes stand for: `{"1": "Agree"}`.
+    #[serde(default, skip_serializing_if = "Map::is_empty")]
+    #[schema(value_type = HashMap<String, String>)]
+    pub value_labels: Map<String, Value>,
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     #[schema(value_type = Object)]
     pub read_as: ReadAs,
@@ -142,5 +152,6 @@ impl Report {
     pub fn drop_samples(&mut self) {
         self.tidied.iter_mut().for_each(|tidied| tidied.example = None);
         self.matching.iter_mut().for_each(Matching::drop_samples);
+        self.columns.iter_mut().for_each(|column| column.value_labels.clear());
     }
 }

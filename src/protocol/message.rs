@@ -3,6 +3,7 @@
 use serde::{Deserialize, Serialize};
 
 use crate::model::column::Column;
+use crate::model::labels::TableLabels;
 use crate::model::limits::{Budget, Limit};
 use crate::model::matching::Matching;
 use crate::model::options::Options;
@@ -88,6 +89,7 @@ pub struct Summary {
     pub columns: Vec<ReadAs>,
     /// Of the columns that have one, each with its index.
     pub units: Vec<(usize, String)>,
+    pub labels: TableLabels,
     pub warnings: Warnings,
     pub matching: Option<Matching>,
     pub tidied: Vec<Tidied>,

@@ -39,19 +39,27 @@ pub struct Setup {
     pub rules: Vec<ParserRule>,
     /// Have the next worker forked and jailed before its job arrives.
     pub keeps_spares: bool,
-    /// Load every module before the first job, and not when a job needs it.
-    pub load_all: bool,
-    /// How many of those are compiled at once.
+    pub preload: Preload,
+    /// How many modules are compiled at once.
     pub compilers: usize,
     pub module_memory: u64,
     pub walls: Walls,
 }
 
+/// The modules that are loaded before the first job. Any other is loaded when a job needs it.
+#[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
+pub enum Preload {
+    None,
+    /// So that a faulty one stops a start or a reload, and not some later job.
+    Added,
+    All,
+}
+
 impl Setup {
-    /// Loads every module before the first job. The cores are counted here, since the fork server cannot read the cgroup.
-    pub fn loading_all(self) -> Self {
+    /// The cores are counted here, since the fork server cannot read the cgroup.
+    pub fn preloading(self, preload: Preload) -> Self {
         let compilers = std::thread::available_parallelism().map_or(1, |cores| cores.get().min(4));
-        Self { load_all: true, compilers, ..self }
+        Self { preload, compilers, ..self }
     }
 
     /// Whether the launcher's children must open the operator's files. A reload may find those anywhere, as when a link
@@ -71,8 +79,10 @@ pub enum Task<P = Box<ParseTask>> {
 /// A new worker's first message: the walls around it, or why it cannot work.
 pub type Ready = Result<InForce, NotReady>;
 
-#[derive(Serialize, Deserialize)]
+#[derive(Clone, Serialize, Deserialize)]
 pub enum NotReady {
+    /// The fork server is compiling the module, and another message will follow.
+    Compiling,
     /// The fork failed, so the fork server answers in its place.
     NoProcess,
     Failed(String),

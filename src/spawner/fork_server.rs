@@ -5,18 +5,25 @@
 
 use std::io::Write;
 use std::os::unix::net::UnixStream;
-use std::time::Duration;
+use std::time::{Duration, Instant};
 
 use rustix::event::{PollFd, PollFlags, poll};
 use rustix::process::{Pid, Signal, WaitOptions, kill_process, waitpid};
 
-use super::compile::Modules;
+use super::compile::Compiler;
+use super::modules::{Compiled, Modules};
 use crate::checker;
 use crate::jail::{Jail, os, socket};
 use crate::model::catalog::{Catalog, ParserRule};
 use crate::protocol;
 use crate::protocol::spawn::{CHECKER, NO_MODULE, NotReady, Ready, Setup};
 use crate::worker::{self, LoadedModule};
+
+struct Request {
+    hash: [u8; 32],
+    socket: UnixStream,
+    leash: UnixStream,
+}
 
 struct Leashed {
     worker: Pid,
@@ -30,25 +37,28 @@ pub fn main(control: &UnixStream, setup: &Setup) {
     let loaded = Modules::load(setup, &rules);
     let catalog: Result<Catalog, &String> = loaded.as_ref().map(Modules::catalog);
     if let (Ok(()), Ok(modules)) = (protocol::write_json(control, &catalog), loaded) {
-        ForkServer { jail: Jail::for_worker(setup), modules, running: Vec::new(), dying: Vec::new() }.serve(control);
+        let (waiting, running, dying) = Default::default();
+        ForkServer { jail: Jail::for_worker(setup), modules, waiting, running, dying }.serve(control);
     }
 }
 
 struct ForkServer {
     jail: Jail,
     modules: Modules,
+    /// Each with the index of the module that it waits for.
+    waiting: Vec<(usize, Request)>,
     running: Vec<Leashed>,
     dying: Vec<Leashed>,
 }
 
 impl ForkServer {
     fn serve(mut self, control: &UnixStream) {
-        let soon = Duration::from_millis(1).try_into().ok();
         loop {
             let leashes = self.running.iter().map(|running| &running.leash);
+            let answers = self.modules.compilers().map(|compiler| &compiler.answer);
             let mut watched: Vec<_> =
-                leashes.chain([control]).map(|socket| PollFd::new(socket, PollFlags::IN)).collect();
-            if poll(&mut watched, soon.as_ref().filter(|_| !self.dying.is_empty())).is_err() {
+                leashes.chain([control]).chain(answers).map(|socket| PollFd::new(socket, PollFlags::IN)).collect();
+            if poll(&mut watched, self.longest_wait().and_then(|wait| wait.try_into().ok()).as_ref()).is_err() {
                 continue;
             }
             let mut readable =
@@ -60,19 +70,56 @@ impl ForkServer {
             }
             self.reap();
             if readable.next() == Some(true) {
-                let Ok((module, descriptors)) = socket::receive(control) else { return self.end_all() };
+                let Ok((hash, descriptors)) = socket::receive(control) else { return self.end_all() };
                 if let Ok([socket, leash]) = <[_; 2]>::try_from(descriptors) {
-                    self.fork_worker(module, socket.into(), leash.into());
+                    self.take(Request { hash, socket: socket.into(), leash: leash.into() });
                 }
+            }
+            let is_over =
+                |(compiler, has_answered): (&Compiler, _)| has_answered || compiler.deadline <= Instant::now();
+            let over = self.modules.compilers().zip(readable).position(is_over);
+            let finished = over.map(|position| self.modules.finish_compiler(position));
+            for compiled in finished.into_iter().chain(self.modules.start_compilers()) {
+                self.answer_waiting(compiled);
             }
         }
     }
 
-    fn fork_worker(&mut self, hash: [u8; 32], socket: UnixStream, leash: UnixStream) {
-        let module = match (hash != NO_MODULE && hash != CHECKER).then(|| self.modules.select(hash)).transpose() {
-            Ok(module) => module,
-            Err(cause) => return drop(protocol::write_json(&socket, &Ready::Err(NotReady::Failed(cause)))),
-        };
+    fn longest_wait(&self) -> Option<Duration> {
+        let deadlines =
+            self.modules.compilers().map(|compiler| compiler.deadline.saturating_duration_since(Instant::now()));
+        deadlines.chain((!self.dying.is_empty()).then_some(Duration::from_millis(1))).min()
+    }
+
+    /// A request for a module that has yet to be compiled is put aside, so that it holds up no other.
+    fn take(&mut self, request: Request) {
+        if request.hash == NO_MODULE || request.hash == CHECKER {
+            return self.fork_worker(request, None);
+        }
+        match self.modules.index_of(request.hash) {
+            Some(index) if self.modules.want(index) => self.fork_worker(request, Some(index)),
+            Some(index) => {
+                tell(&request.socket, NotReady::Compiling);
+                self.waiting.push((index, request));
+            }
+            None => {
+                let cause = "the parser for this file is no longer loaded; send it again";
+                tell(&request.socket, NotReady::Failed(cause.into()));
+            }
+        }
+    }
+
+    fn answer_waiting(&mut self, (module, outcome): Compiled) {
+        for (_, request) in self.waiting.extract_if(.., |(index, _)| *index == module).collect::<Vec<_>>() {
+            match &outcome {
+                Ok(()) => self.fork_worker(request, Some(module)),
+                Err(failure) => tell(&request.socket, failure.clone()),
+            }
+        }
+    }
+
+    fn fork_worker(&mut self, Request { hash, socket, leash }: Request, module: Option<usize>) {
+        let module = module.map(|index| self.modules.select(index));
         // The instance is taken only in the child, so this process keeps it for the next.
         let work = |socket| {
             if hash == CHECKER {
@@ -88,7 +135,7 @@ impl ForkServer {
         let Ok(theirs) = socket.try_clone() else { return };
         match os::fork(theirs.into(), work) {
             Ok(worker) => self.running.push(Leashed { worker, leash }),
-            Err(_) => drop(protocol::write_json(&socket, &Ready::Err(NotReady::NoProcess))),
+            Err(_) => tell(&socket, NotReady::NoProcess),
         }
     }
 
@@ -110,4 +157,9 @@ impl ForkServer {
             Err(_) => false,
         });
     }
+}
+
+/// Answers in the place of a worker. The gateway may have stopped listening.
+fn tell(socket: &UnixStream, why: NotReady) {
+    let _ = protocol::write_json(socket, &Ready::Err(why));
 }

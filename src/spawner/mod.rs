@@ -4,11 +4,13 @@
 //! cache. They never see an upload, a request or a credential, so a worker that is forked from them inherits none.
 //! They have no network, run no program, and write only to the cache.
 
+mod built_in;
 mod cache;
 mod compile;
 mod confine;
 mod fork_server;
 pub(crate) mod launcher;
+mod modules;
 mod sources;
 
 pub use self::cache::private_folder;

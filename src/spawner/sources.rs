@@ -7,17 +7,9 @@ use std::path::{Path, PathBuf};
 
 use sha2::{Digest, Sha256};
 
+use super::built_in;
 use crate::model::catalog::{Manifest, Parser, ParserRule};
 use crate::value::text::{escape, hex, quoted};
-
-const BUILT_IN: &[&[u8]] = &[
-    include_bytes!("../../builtin/csv.wasm"),
-    include_bytes!("../../builtin/workbook.wasm"),
-    include_bytes!("../../builtin/json.wasm"),
-    include_bytes!("../../builtin/markup.wasm"),
-    include_bytes!("../../builtin/columnar.wasm"),
-    include_bytes!("../../builtin/archive.wasm"),
-];
 
 const MAX_MODULE_BYTES: u64 = 64 << 20;
 
@@ -28,8 +20,8 @@ pub struct ModuleSource {
 
 /// The built-in modules, then each `*.wasm` in `folder` by name.
 pub fn gather(folder: Option<&Path>, rules: &[ParserRule]) -> Result<Vec<ModuleSource>, String> {
-    let mut sources =
-        BUILT_IN.iter().map(|wasm| ModuleSource::new(Cow::Borrowed(wasm), None)).collect::<Result<Vec<_>, _>>()?;
+    let built_in = built_in::modules().map(|(wasm, sha256)| ModuleSource::new(wasm.into(), sha256, None));
+    let mut sources = built_in.collect::<Result<Vec<_>, _>>()?;
     let paths = folder.map_or(Ok(Vec::new()), modules_in)?;
     if let Some(rule) = rules.iter().find(|rule| !paths.iter().any(|path| path.ends_with(&rule.file))) {
         return Err(format!(
@@ -45,6 +37,7 @@ pub fn gather(folder: Option<&Path>, rules: &[ParserRule]) -> Result<Vec<ModuleS
         let rule = rules.iter().find(|rule| path.ends_with(&rule.file)).cloned().unwrap_or_default();
         let mut source = ModuleSource::read(&path)?;
         source.parser.replaces.clone_from(&rule.replaces);
+        sources.retain(|known| !(known.parser.yields() && known.parser.manifest.name == source.parser.manifest.name));
         source
             .check_pin(&rule, rules.iter().any(|rule| rule.sha256.is_some()))
             .and_then(|()| sources.iter().try_for_each(|known| source.check_against(&known.parser, &rule)))
@@ -64,9 +57,8 @@ fn modules_in(folder: &Path) -> Result<Vec<PathBuf>, String> {
 }
 
 impl ModuleSource {
-    fn new(wasm: Cow<'static, [u8]>, origin: Option<String>) -> Result<Self, String> {
-        let (manifest, sha256) = (Manifest::of_module(&wasm)?, Sha256::digest(&wasm).into());
-        Ok(Self { parser: Parser { manifest, sha256, origin, replaces: None }, wasm })
+    fn new(wasm: Cow<'static, [u8]>, sha256: [u8; 32], origin: Option<String>) -> Result<Self, String> {
+        Ok(Self { parser: Parser::new(Manifest::of_module(&wasm)?, sha256, origin), wasm })
     }
 
     pub fn read(path: &Path) -> Result<Self, String> {
@@ -78,7 +70,10 @@ impl ModuleSource {
                 Ok(bytes) if bytes as u64 > MAX_MODULE_BYTES => {
                     Err(format!("it is over {} MiB", MAX_MODULE_BYTES >> 20))
                 }
-                Ok(_) => Self::new(wasm.into(), Some(origin.clone())),
+                Ok(_) => {
+                    let sha256 = Sha256::digest(&wasm).into();
+                    Self::new(wasm.into(), sha256, Some(origin.clone()))
+                }
                 Err(error) => Err(error.to_string()),
             },
         };
@@ -98,7 +93,7 @@ impl ModuleSource {
         }
     }
 
-    /// An added module may not take over another's name, or files that a built-in reads.
+    /// An added module may not take another's names, or a built-in's reserved names and signatures.
     fn check_against(&self, known: &Parser, rule: &ParserRule) -> Result<(), String> {
         let (ours, theirs) = (&self.parser.manifest, &known.manifest);
         let remedy = match known.origin {
@@ -110,10 +105,12 @@ impl ModuleSource {
         if ours.name == theirs.name {
             return Err(format!("there is already a parser named {}; {remedy}", ours.name));
         }
-        if let Some(format) = ours.formats.iter().find(|format| theirs.format(&format.name).is_some()) {
+        let is_taken = |name: &str| theirs.format(name).is_some_and(|format| !format.yields);
+        if let Some(format) = ours.formats.iter().find(|format| is_taken(&format.name)) {
             return Err(format!("the {} parser already reads a format named {}; {remedy}", theirs.name, format.name));
         }
-        let shared = ours.signatures.iter().find(|ours| theirs.signatures.iter().any(|theirs| ours.overlaps(theirs)));
+        let reserved = || theirs.signatures.iter().filter(|signature| signature.is_reserved());
+        let shared = ours.signatures.iter().find(|ours| reserved().any(|theirs| ours.overlaps(theirs)));
         match shared {
             Some(signature) if known.origin.is_none() && !rule.shares_signature && rule.replaces.is_none() => {
                 Err(format!(

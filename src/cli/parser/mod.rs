@@ -13,7 +13,7 @@ use super::progress::Progress;
 use super::{Failure, arguments, destination};
 use crate::config::Group;
 use crate::gateway::workers::Workers;
-use crate::protocol::spawn::Setup;
+use crate::protocol::spawn::{Preload, Setup};
 use crate::value::text::{count, hex};
 
 pub fn command() -> Command {
@@ -73,7 +73,7 @@ fn compile(matches: &ArgMatches) -> Result<(), Failure> {
     };
     // The built-in modules are rowgate's own code, and an image may be built where no wall can be raised.
     let walls = if config.parsers.is_none() { config.walls().where_present() } else { config.walls() };
-    let setup = Setup { walls, ..config.spawner_setup().loading_all() };
+    let setup = Setup { walls, ..config.spawner_setup().preloading(Preload::All) };
     let workers = Progress::during("compiling parsers", || Workers::start(&setup))?;
     print(&format!(
         "{} compiled in {}",

@@ -39,7 +39,9 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
             .map(|source| source.parser)
             .collect(),
     };
-    if built_in.format(name).is_some() || built_in.parsers.iter().any(|parser| parser.manifest.name == *name) {
+    let is_reserved = built_in.formats_called(name).iter().any(|format| !format.yields)
+        || built_in.parsers.iter().any(|parser| parser.manifest.name == *name && !parser.yields());
+    if is_reserved {
         return Err(Failure::usage(format_args!("a built-in parser has the name {name}; choose another")));
     }
     std::fs::create_dir(name)

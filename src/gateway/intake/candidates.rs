@@ -3,12 +3,20 @@
 use super::{Claims, is_foreign};
 use crate::model::catalog::{Catalog, Family, Parser};
 
-#[derive(PartialEq, Eq, PartialOrd, Ord)]
+#[derive(Clone, Copy, PartialEq, Eq, PartialOrd, Ord)]
 enum Rank {
     Signature,
     Text,
     FallbackWithSignature,
     Fallback,
+}
+
+struct Candidate<'c> {
+    parser: &'c Parser,
+    rank: Rank,
+    is_claimed: bool,
+    /// It is built in, and the signatures that match are not reserved.
+    yields: bool,
 }
 
 /// The bytes set the rank; a name only breaks ties within it, and after that an added parser goes first.
@@ -20,10 +28,11 @@ pub fn candidates<'c>(catalog: &'c Catalog, head: &[u8], claims: &Claims<'_>) ->
         .iter()
         .filter_map(|parser| {
             let manifest = &parser.manifest;
-            let signed = manifest.signatures.iter().any(|signature| signature.matches(head));
+            let matching = || manifest.signatures.iter().filter(|signature| signature.matches(head));
+            let signed = matching().next().is_some();
             let unsigned = manifest.signatures.is_empty();
-            let claimed = manifest.formats.iter().any(|format| claims.names(format));
-            let insisted = claims.insisted().is_some_and(|format| manifest.formats.contains(format));
+            let claimed = manifest.formats.iter().any(|format| !format.yields && claims.names(format));
+            let insisted = manifest.formats.iter().any(|format| claims.insists_on(format));
             let unwraps = signed && manifest.formats.iter().any(|format| format.family == Some(Family::Compressed));
             let prefixed = manifest.prefixes.iter().any(|prefix| start.starts_with(prefix.as_bytes()));
             let is_added = parser.origin.is_some() && parser.replaces.is_none();
@@ -38,11 +47,17 @@ pub fn candidates<'c>(catalog: &'c Catalog, head: &[u8], claims: &Claims<'_>) ->
                 _ if prefixed || by_name => Rank::Text,
                 _ => return None,
             };
-            Some(((rank, !claimed, parser.origin.is_none()), parser))
+            let yields = signed && parser.origin.is_none() && !matching().any(|signature| signature.is_reserved());
+            Some(Candidate { parser, rank, is_claimed: claimed, yields })
         })
         .collect();
-    ranked.sort_by(|(a, _), (b, _)| a.cmp(b));
-    ranked.into_iter().map(|(_, parser)| parser).collect()
+    // An added parser that knows a file only by its name still goes before a signature that yields.
+    let added = ranked.iter().filter(|candidate| candidate.parser.origin.is_some()).map(|candidate| candidate.rank);
+    let last_added = added.filter(|rank| *rank != Rank::Fallback).max().unwrap_or(Rank::Signature);
+    ranked.sort_by_key(|&Candidate { parser, rank, is_claimed, yields }| {
+        (if yields { rank.max(last_added) } else { rank }, yields || !is_claimed, parser.origin.is_none())
+    });
+    ranked.into_iter().map(|candidate| candidate.parser).collect()
 }
 
 /// The first ASCII characters of a text, whether it is UTF-8, UTF-16 or UTF-32.

@@ -12,20 +12,27 @@ struct Foreign {
 
 const A_TABLE: &str = "send the table as CSV, xlsx, JSON or Parquet";
 const PICKLE: &str = "a Python pickle";
-const REPACK: &str = "unpack it, or pack the file with zip, gzip or zstd";
+const REPACK: &str = "unpack it, or pack the file with zip, tar, gzip or zstd";
 
-/// Extensions and media types that claim a format which is not read.
-pub const CLAIMS: &[(&str, &[&str])] = &[
+/// Extensions and media types that refuse a file in another format, whether or not their own is read.
+const CLAIMS: &[(&str, &[&str])] = &[
     ("a PDF", &["pdf", "application/pdf"]),
     ("an executable", &["exe", "dll", "msi", "application/x-msdownload"]),
     ("an image", &["png", "jpg", "jpeg", "gif", "bmp", "webp", "tif", "tiff", "image/png", "image/jpeg", "image/gif"]),
-    ("a Word document", &["doc", "docx", "application/msword"]),
+    ("an old Word document", &["doc", "application/msword"]),
+    ("a Word document", &["docx"]),
     ("a presentation", &["ppt", "pptx"]),
     ("an HDF5 file", &["h5", "hdf5"]),
     ("a Python pickle", &["pkl", "pickle"]),
     ("an SQLite database", &["sqlite", "sqlite3"]),
-    ("an archive that is not read", &["7z", "rar", "tar", "bz2", "xz"]),
+    ("an archive that is not read", &["7z", "rar"]),
+    ("an archive", &["tar", "bz2", "xz"]),
 ];
+
+/// What an extension or a media type says that a file is.
+pub fn claim(word: &str) -> Option<&'static str> {
+    CLAIMS.iter().find(|(_, words)| words.contains(&word)).map(|(what, _)| *what)
+}
 
 /// The refusal for content that no parser takes.
 pub fn unsupported(head: &[u8], catalog: &Catalog) -> Problem {
@@ -52,10 +59,8 @@ fn identify(head: &[u8]) -> Option<Foreign> {
             return foreign(PICKLE, A_TABLE);
         }
         _ if could_be_text(head) => return None,
-        [0x89, b'H', b'D', b'F', ..] => return foreign("an HDF5 file", A_TABLE),
         [0x80, 2..=5, ..] => return foreign(PICKLE, A_TABLE),
         [0x93, b'N', b'U', b'M', b'P', b'Y', ..] => return foreign("a NumPy array", A_TABLE),
-        [b'O', b'b', b'j', 1, ..] => return foreign("an Avro file", A_TABLE),
         [0xD0, 0xCF, 0x11, 0xE0, ..] => return foreign("an Office or OLE file that holds no workbook", A_TABLE),
         _ => {}
     }
@@ -63,11 +68,8 @@ fn identify(head: &[u8]) -> Option<Foreign> {
     let named = |what: &str| format!("{what} ({})", kind.extension());
     match (kind.matcher_type(), kind.extension()) {
         (_, "pdf") => foreign("a PDF", A_TABLE),
-        (_, "sqlite") => foreign("an SQLite database", "export the table as CSV or Parquet"),
-        (_, "docx") => foreign("a Word document", A_TABLE),
-        (_, name @ ("7z" | "rar" | "tar" | "bz2" | "xz" | "lz4" | "lz")) => {
-            foreign(&format!("a {name} archive"), REPACK)
-        }
+        (_, "sqlite" | "docx" | "tar" | "bz2" | "xz") => None,
+        (_, name @ ("7z" | "rar" | "lz4" | "lz")) => foreign(&format!("a {name} archive"), REPACK),
         (MatcherType::App, "der" | "pem") | (MatcherType::Text, _) => None,
         (MatcherType::App, _) => foreign(&named("an executable"), A_TABLE),
         (MatcherType::Image, _) => foreign(&named("an image"), A_TABLE),

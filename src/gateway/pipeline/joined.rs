@@ -7,6 +7,7 @@ use super::table::{Announced, OpenTable, WholeTable};
 use crate::gateway::output::Sink;
 use crate::gateway::verify::Event;
 use crate::model::column::Column;
+use crate::model::labels::TableLabels;
 use crate::model::limits::{Budget, Limit};
 use crate::model::options::Options;
 use crate::model::problem::{Problem, Result};
@@ -140,6 +141,7 @@ impl JoinedTable {
                 units.entry(unit).or_insert_with(|| self.member.clone());
             }
         }
+        self.add_labels(own.labels);
         own.tidied.into_iter().for_each(|tidied| self.add_tidied(tidied));
         let all = &mut self.summary;
         all.warnings.extend(own.warnings.into_iter().map(|warning| warning.in_member(&self.member)));
@@ -166,6 +168,25 @@ impl JoinedTable {
             None if is_full => all.insert(of_step.end, Tidied::new(new.step, new.count)),
             None => all.insert(of_step.end, Tidied { member: Some(self.member.as_ref().into()), ..new }),
         }
+    }
+
+    /// A column keeps the labels of the first member that has any for it.
+    fn add_labels(&mut self, mut own: TableLabels) {
+        for (index, &place) in self.table.places().iter().enumerate() {
+            let later = own.take(index);
+            let Some(first) = self.summary.labels.get(place) else {
+                self.summary.labels.add(place, later);
+                continue;
+            };
+            let known: HashMap<_, _> = first.of_values.iter().map(|(code, label)| (code, label)).collect();
+            let differs = |(code, label): &&(String, String)| known.get(code).is_some_and(|known| *known != label);
+            if let Some((code, label)) = later.of_values.iter().find(differs) {
+                let [code, earlier, label, member] = [code.as_str(), known[code], label, &self.member].map(quoted);
+                let what = format!("the code {code} stands for {label} in {member}, and for {earlier} before it");
+                self.summary.warnings.add(self.columns[place].warning(WarningCode::Assumed, &self.member, &what));
+            }
+        }
+        self.summary.labels.is_cut |= own.is_cut;
     }
 
     pub fn end(mut self) -> Result<WholeTable> {

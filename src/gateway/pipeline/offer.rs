@@ -10,7 +10,7 @@ use super::table::{Announced, OpenTable, WholeTable};
 use crate::gateway::intake::{Claims, Spool, Upload};
 use crate::gateway::verify::{self, Conclusion, Event, Seen};
 use crate::gateway::workers::Checker;
-use crate::model::catalog::{Format, Parser};
+use crate::model::catalog::{Family, Format, Parser};
 use crate::model::limits::Limit;
 use crate::model::options::Options;
 use crate::model::problem::{Problem, Result};
@@ -165,7 +165,7 @@ impl Ingestion<'_> {
                 *received = Received::default();
             }
             Event::Member { format, position, matched } => {
-                if self.via.len() as u64 >= self.budget.limits.archive_depth {
+                if self.depth_inside(format) > self.budget.limits.archive_depth {
                     return Err(Problem::over(Limit::Nesting, "the file has too many archives inside one another"));
                 }
                 let spool = || Spool::new(self.request.temp_dir, self.budget.unpacked_left());
@@ -181,6 +181,14 @@ impl Ingestion<'_> {
             }
         }
         Ok(())
+    }
+
+    /// How many archives deep a member of `innermost` lies. A compressed tar counts as one.
+    fn depth_inside(&self, innermost: &Format) -> u64 {
+        let family = |name: &str| self.generation.catalog.formats().find(|format| format.name == name)?.family;
+        let families: Vec<_> = self.via.iter().map(|via| family(&via.format)).chain([innermost.family]).collect();
+        let pairs = families.windows(2).filter(|pair| *pair == [Some(Family::Compressed), Some(Family::Bundle)]);
+        (families.len() - pairs.count()) as u64
     }
 
     /// Holds the format that a parser has found against the credential and the file's claims.

@@ -8,10 +8,12 @@ use arrow_array::{ArrayRef, Int64Array, StringArray, new_null_array};
 use crate::gateway::output::Rows;
 use crate::gateway::verify::Batch;
 use crate::model::column::{Column, MEMBER_NAME, ROW_NUMBER, Type};
+use crate::model::labels::Labels;
 use crate::model::options::Options;
 use crate::model::problem::{Code, Problem, Result};
-use crate::model::report::{ColumnFacts, ReadAs};
+use crate::model::report::ColumnFacts;
 use crate::model::schema::loose;
+use crate::protocol::Summary;
 use crate::value::text::{listed, nearest, quoted};
 
 /// The most that is added to the rows of one batch at a time. One narrow member may be joined to very wide ones.
@@ -94,14 +96,23 @@ impl Projection {
         names
     }
 
-    /// The result's columns for the report. `nulls` and `read_as` have an entry for each column that was sent.
-    pub fn facts(&self, nulls: &[u64], read_as: &[ReadAs], units: Vec<(usize, String)>) -> Vec<ColumnFacts> {
-        let mut units: HashMap<_, _> = units.into_iter().collect();
-        let of_added = self.added_columns().map(|_| (0, ReadAs::new(), None));
-        let of_picked = self.picked.iter().map(|index| (nulls[*index], read_as[*index].clone(), units.remove(index)));
+    /// The result's columns for the report. `nulls` and the summary speak of the columns that were sent.
+    pub fn facts(&self, nulls: &[u64], summary: &mut Summary) -> Vec<ColumnFacts> {
+        let mut units: HashMap<_, _> = summary.units.drain(..).collect();
+        let of_added = self.added_columns().map(|_| ColumnFacts::default());
+        let of_picked = self.picked.iter().map(|&index| {
+            let Labels { label, of_values } = summary.labels.take(index);
+            ColumnFacts {
+                nulls: nulls[index],
+                unit: units.remove(&index),
+                label,
+                value_labels: of_values.into_iter().map(|(code, label)| (code, label.into())).collect(),
+                read_as: summary.columns[index].clone(),
+                ..ColumnFacts::default()
+            }
+        });
         let each = self.columns().into_iter().zip(of_added.chain(of_picked));
-        each.map(|(Column { name, kind, .. }, (nulls, read_as, unit))| ColumnFacts { name, kind, nulls, unit, read_as })
-            .collect()
+        each.map(|(Column { name, kind, .. }, facts)| ColumnFacts { name, kind, ..facts }).collect()
     }
 
     /// Some of the batch's rows from `start` on. `None` at its end, and once `limit` has been reached.

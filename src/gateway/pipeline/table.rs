@@ -167,11 +167,12 @@ impl WholeTable {
 
     /// About what the gateway holds for it until the job ends. A column's name stands in up to three places.
     pub fn held_bytes(&self) -> u64 {
-        let Summary { units, tidied, suggestions, blocks, matching, .. } = &self.summary;
+        let Summary { units, labels, tidied, suggestions, blocks, matching, .. } = &self.summary;
         let of_tidy = units.iter().map(|(_, unit)| unit.len()).chain(tidied.iter().map(Tidied::held_bytes));
         REPORT_BYTES
             + of_tidy.chain(suggestions.iter().map(Suggestion::held_bytes)).sum::<usize>() as u64
             + matching.as_ref().map_or(0, Matching::held_bytes) as u64
+            + labels.held_bytes() as u64
             + blocks.len() as u64 * REGION_BYTES
             + 3 * self.table.column_bytes
             + self.table.rejects.held_bytes()
@@ -180,8 +181,11 @@ impl WholeTable {
 
     /// Fills in the part of `report` that is about this table, or refuses the file for what that shows.
     pub fn finish(self, mut report: Report, options: &Options) -> Result<Finished> {
-        let Self { table, summary } = self;
+        let Self { table, mut summary } = self;
         let projection = table.projection.checked()?;
+        let nulls: Vec<_> = table.values.iter().map(|values| table.rows - values).collect();
+        report.columns = projection.facts(&nulls, &mut summary);
+        report.labels_cut = summary.labels.is_cut;
         let left_out = projection.left_out();
         let is_returned = |column: &Option<String>| column.as_deref().is_none_or(|name| !left_out.contains(name));
         report.warnings.extend(summary.warnings.into_iter().filter(|warning| is_returned(&warning.column)));
@@ -212,8 +216,6 @@ impl WholeTable {
         report.row_count = if summary.cut_short { summary.stated_rows } else { Some(table.rows) };
         report.reject_count = table.rejects.rows();
         report.rejects = table.rejects.into_first();
-        let nulls: Vec<_> = table.values.iter().map(|values| table.rows - values).collect();
-        report.columns = projection.facts(&nulls, &summary.columns, summary.units);
         drop(projection);
         if table.column_bytes > WIDE_BYTES {
             // The encoder is about to copy the names several times more.

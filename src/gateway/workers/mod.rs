@@ -37,12 +37,10 @@ const SOCKET_BUFFER: usize = 2 << 20;
 pub struct Workers {
     /// Dropped first, since the launcher waits for its fork server to end.
     current: Mutex<Arc<Generation>>,
-    /// Held while a fork server starts, which takes seconds. `current` is not, since async handlers take that.
+    /// Held while a fork server starts, which may take seconds. `current` is not, since async handlers take that.
     replacing: Mutex<()>,
     launcher: Launcher,
     keeps_spares: bool,
-    /// For a worker to be ready, which may include compiling its module.
-    timeout: Duration,
 }
 
 /// One fork server, with the modules that it holds.
@@ -62,8 +60,7 @@ impl Workers {
             _ => Problem::internal(format_args!("cannot start the launcher: {error}")),
         })?;
         let current = Mutex::new(Generation::start(&launcher, setup.rules.clone())?);
-        let timeout = if setup.load_all { TIMEOUT } else { COMPILE_TIME_LIMIT + TIMEOUT };
-        Ok(Self { launcher, current, replacing: Mutex::default(), keeps_spares: setup.keeps_spares, timeout })
+        Ok(Self { launcher, current, replacing: Mutex::default(), keeps_spares: setup.keeps_spares })
     }
 
     /// Reads the parsers' folder and rules again. Jobs under way finish on the old set, which stays if this fails.
@@ -120,7 +117,7 @@ impl Workers {
         let mut tries = 0;
         loop {
             let started = generation.take(module).and_then(|worker| {
-                let ready = worker.wait_until_ready(self.timeout)?;
+                let ready = worker.wait_until_ready()?;
                 if ready.is_ok() {
                     give(&worker)?;
                 }
@@ -135,6 +132,7 @@ impl Workers {
                     }
                 }
                 Ok((_, Err(NotReady::Failed(cause)))) => return Err(Problem::internal(cause)),
+                Ok((_, Err(NotReady::Compiling))) => return Err(Problem::internal("a worker never became ready")),
                 Ok((mut worker, Ok(walls))) => {
                     if self.keeps_spares && module != NO_MODULE {
                         generation.keep_spare(module);
@@ -212,8 +210,11 @@ pub struct Worker {
 }
 
 impl Worker {
-    fn wait_until_ready(&self, timeout: Duration) -> io::Result<Ready> {
-        verify::read_ready(self.output(Instant::now() + timeout))
+    fn wait_until_ready(&self) -> io::Result<Ready> {
+        match verify::read_ready(self.output(Instant::now() + TIMEOUT))? {
+            Err(NotReady::Compiling) => verify::read_ready(self.output(Instant::now() + COMPILE_TIME_LIMIT + TIMEOUT)),
+            ready => Ok(ready),
+        }
     }
 
     fn give(&self, task: &Task<&ParseTask>, descriptors: &[BorrowedFd<'_>]) -> io::Result<()> {

@@ -2,8 +2,9 @@
 
 use serde::{Deserialize, Serialize};
 use utoipa::ToSchema;
-use wasmparser::Payload;
+use wasmparser::{Chunk, Payload};
 
+use super::reserved;
 use crate::value::text::{escape, quoted};
 
 const SECTION: &str = "rowgate_manifest";
@@ -35,6 +36,9 @@ pub struct Format {
     pub extensions: Vec<String>,
     #[serde(default)]
     pub media_types: Vec<String>,
+    /// It is built in and not reserved, so it gives way to an added module's. That is rowgate's to say, not the module's.
+    #[serde(default)]
+    pub yields: bool,
 }
 
 /// Formats that claims treat alike.
@@ -47,6 +51,8 @@ pub enum Family {
     Delimited,
     /// Wraps one file, which the claims may describe.
     Compressed,
+    /// Holds files without compressing them, so inside a compressed file it is no further level.
+    Bundle,
     #[serde(other)]
     Other,
 }
@@ -55,6 +61,7 @@ pub enum Family {
 pub struct Signature {
     #[serde(default)]
     pub offset: usize,
+    /// `??` stands for any byte.
     pub hex: String,
 }
 
@@ -65,35 +72,67 @@ pub struct OwnOption {
     pub help: String,
 }
 
+impl Format {
+    pub fn has_extension(&self, extension: &str) -> bool {
+        self.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension))
+    }
+
+    pub fn has_media_type(&self, media_type: &str) -> bool {
+        self.media_types.iter().any(|known| known.eq_ignore_ascii_case(media_type))
+    }
+}
+
 impl Signature {
     /// A signature lies within this many bytes of the start.
     pub const REACH: usize = 4096;
 
     pub fn matches(&self, head: &[u8]) -> bool {
         let mut found = head.iter().skip(self.offset);
-        self.bytes().all(|wanted| wanted.is_some() && wanted == found.next().copied())
+        self.bytes().all(|wanted| found.next().is_some_and(|found| wanted.is_none_or(|wanted| wanted == *found)))
     }
 
     /// Whether some file could match both, going by the bytes that both describe.
     pub fn overlaps(&self, other: &Self) -> bool {
-        self.offset == other.offset && self.bytes().zip(other.bytes()).all(|(ours, theirs)| ours == theirs)
+        let agree = |(ours, theirs): (Option<u8>, _)| ours.zip(theirs).is_none_or(|(ours, theirs)| ours == theirs);
+        self.offset == other.offset && self.bytes().zip(other.bytes()).all(agree)
     }
 
+    pub fn is_reserved(&self) -> bool {
+        reserved::SIGNATURES.contains(&self.hex.as_str())
+    }
+
+    /// `None` for any byte.
     fn bytes(&self) -> impl Iterator<Item = Option<u8>> {
         (0..self.hex.len()).step_by(2).map(|at| u8::from_str_radix(self.hex.get(at..at + 2)?, 16).ok())
     }
 
     fn is_valid(&self) -> bool {
         let end = self.offset.saturating_add(self.hex.len() / 2);
-        !self.hex.is_empty() && end <= Self::REACH && self.bytes().all(|byte| byte.is_some())
+        let is_sound = |(byte, pair): (Option<u8>, &[u8])| byte.is_some() || pair == b"??";
+        let mut pairs = self.bytes().zip(self.hex.as_bytes().chunks(2));
+        end <= Self::REACH && pairs.all(is_sound) && self.bytes().any(|byte| byte.is_some())
     }
 }
 
 impl Manifest {
     pub fn of_module(wasm: &[u8]) -> Result<Self, String> {
         let mut sections = Vec::new();
-        for payload in wasmparser::Parser::new(0).parse_all(wasm) {
-            match payload.map_err(|error| format!("it is not a wasm module: {}", escape(error.message(), 60)))? {
+        let (mut parser, mut rest) = (wasmparser::Parser::new(0), wasm);
+        loop {
+            let not_wasm = |cause: &str| format!("it is not a wasm module: {}", escape(cause, 60));
+            let Chunk::Parsed { consumed, payload } =
+                parser.parse(rest, true).map_err(|error| not_wasm(error.message()))?
+            else {
+                unreachable!("the parser is told that no more bytes will come")
+            };
+            rest = &rest[consumed..];
+            match payload {
+                // Every start reads every manifest, and stepping through the functions would page in the whole module.
+                Payload::CodeSectionStart { size, .. } => {
+                    parser.skip_section();
+                    rest = rest.get(size as usize..).ok_or_else(|| not_wasm("unexpected end-of-file"))?;
+                }
+                Payload::End(_) => break,
                 Payload::CustomSection(section) if section.name() == SECTION => sections.push(section.data()),
                 Payload::StartSection { .. } => return Err("it has a start function; do that work in `parse`".into()),
                 _ => {}

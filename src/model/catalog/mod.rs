@@ -1,7 +1,10 @@
 //! The parsers in force, and the formats that they read.
 
 mod manifest;
+mod reserved;
 mod rules;
+
+use std::iter::repeat;
 
 use serde::{Deserialize, Serialize};
 
@@ -26,21 +29,36 @@ pub struct Parser {
 }
 
 impl Catalog {
-    pub fn formats(&self) -> impl Iterator<Item = &Format> {
-        self.parsers.iter().flat_map(|parser| &parser.manifest.formats)
+    /// Each format once, with its parser. Those that yield come last, so that no name changes its meaning when one is added.
+    pub fn formats_with_parsers(&self) -> impl Iterator<Item = (&Format, &Parser)> {
+        let all = || self.parsers.iter().flat_map(|parser| parser.manifest.formats.iter().zip(repeat(parser)));
+        let firm = move || all().filter(|(format, _)| !format.yields);
+        firm().chain(all().filter(move |(format, _)| format.yields && firm().all(|(own, _)| own.name != format.name)))
     }
 
-    /// A format by its name, or by one of its extensions: `tsv` means `csv`.
-    pub fn format(&self, name: &str) -> Option<&Format> {
-        self.formats().find(|format| format.name == name).or_else(|| self.format_of_extension(name))
+    pub fn formats(&self) -> impl Iterator<Item = &Format> {
+        self.formats_with_parsers().map(|(format, _)| format)
+    }
+
+    /// What a format's name or extension means: `tsv` is `csv`. Only `xml` has two meanings, since it stood for
+    /// SpreadsheetML before it was a format's name.
+    pub fn formats_called(&self, word: &str) -> Vec<&Format> {
+        let find = |yields: bool| {
+            let among = || self.formats().filter(move |format| format.yields == yields);
+            among().find(|format| format.name == word).or_else(|| among().find(|format| format.has_extension(word)))
+        };
+        match find(false) {
+            Some(added) if !reserved::FORMATS.contains(&added.name.as_str()) => vec![added],
+            reserved => reserved.into_iter().chain(find(true)).collect(),
+        }
     }
 
     pub fn format_of_extension(&self, extension: &str) -> Option<&Format> {
-        self.formats().find(|format| format.extensions.iter().any(|known| known.eq_ignore_ascii_case(extension)))
+        self.formats().find(|format| format.has_extension(extension))
     }
 
     pub fn format_of_media_type(&self, media_type: &str) -> Option<&Format> {
-        self.formats().find(|format| format.media_types.iter().any(|known| known.eq_ignore_ascii_case(media_type)))
+        self.formats().find(|format| format.has_media_type(media_type))
     }
 
     pub fn format_names(&self) -> String {
@@ -49,6 +67,18 @@ impl Catalog {
 }
 
 impl Parser {
+    pub fn new(mut manifest: Manifest, sha256: [u8; 32], origin: Option<String>) -> Self {
+        for format in &mut manifest.formats {
+            format.yields = origin.is_none() && !reserved::FORMATS.contains(&format.name.as_str());
+        }
+        Self { manifest, sha256, origin, replaces: None }
+    }
+
+    /// Whether an added module of the same name takes its place, with no word in the config.
+    pub fn yields(&self) -> bool {
+        self.origin.is_none() && !reserved::PARSERS.contains(&self.manifest.name.as_str())
+    }
+
     pub fn facts(&self) -> ParserFacts {
         let Manifest { name, version, .. } = &self.manifest;
         ParserFacts { name: name.clone(), version: version.clone(), sha256: hex(&self.sha256) }

@@ -123,6 +123,8 @@ pub const OPTIONS: &[Spec] = &[
         Words(&["auto", "text"]), |o, v| put(&mut o.as_text, either(v, "auto", "text"))),
     spec("tidy", List, AnyBearer, "none, all, or steps between commas: table, header, footer, merged, empty, text, strings, nulls, amounts, dates, bools", "Read the table as its author meant it: without totals, and with amounts, dates and yes or no typed",
         Text, tidy),
+    spec("labels", Switch, Issuer, "false or true", "In SPSS and Stata files, return each code's label in its place",
+        Words(&["false", "true"]), |o, v| put(&mut o.labels, parsed(v))),
     spec("cast", List, Issuer, "Column:type, with text, bool, int, float, decimal, date, time, timestamp or timestamptz", "One column's type, with no schema; a cell that does not fit is a reject",
         Text, |o, v| v.rsplit_once(':').and_then(|(name, kind)| Some((name.into(), word(kind)?))).map(|cast| o.cast.push(cast))),
     spec("schema", One, SchemaOwner, "a name from the config, the JSON itself, or on the command line a file", "A Frictionless Table Schema that the result must have",

@@ -43,6 +43,8 @@ pub struct Options {
     pub nulls: Vec<String>,
     pub as_text: bool,
     pub tidy: Steps,
+    /// The parser gives labels in place of codes.
+    pub labels: bool,
     /// A column's name in the result, and the type that it must have.
     pub cast: Vec<(String, CastType)>,
     /// The `schema` option as it was given. Each front end finds what it names, and calls [`Options::set_schema`].

@@ -88,14 +88,13 @@ async fn formats(call: &mut Call) -> Result<Response> {
     call.query(&[])?;
     let (generation, order) = (call.node.workers.current(), call.blank_order());
     let is_allowed = |name| order.formats.as_ref().is_none_or(|allowed| allowed.contains(name));
-    let formats = generation.catalog.parsers.iter().flat_map(|parser| {
-        parser.manifest.formats.iter().filter(|format| is_allowed(&format.name)).map(|format| FormatFacts {
-            name: format.name.clone(),
-            extensions: format.extensions.clone(),
-            media_types: format.media_types.clone(),
-            parser: parser.facts(),
-            options: parser.manifest.options.clone(),
-        })
+    let allowed = generation.catalog.formats_with_parsers().filter(|(format, _)| is_allowed(&format.name));
+    let formats = allowed.map(|(format, parser)| FormatFacts {
+        name: format.name.clone(),
+        extensions: format.extensions.clone(),
+        media_types: format.media_types.clone(),
+        parser: parser.facts(),
+        options: parser.manifest.options.clone(),
     });
     let outputs = Output::ALL.map(|name| OutputFacts { name, media_type: name.media_type() }).into();
     let limits = order.limits(&call.node.config).into();

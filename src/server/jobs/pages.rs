@@ -124,13 +124,8 @@ fn own_rejects(directory: &Directory, table: Option<&StoredTable>) -> Range<u64>
 
 /// Makes a table's report one of its rejects, of which a bad row may have several.
 fn describe_rejects(report: &mut Report, columns: &[Column], count: u64) {
-    let facts = |column: &Column| ColumnFacts {
-        name: column.name.clone(),
-        kind: column.kind,
-        nulls: 0,
-        unit: None,
-        read_as: Default::default(),
-    };
+    let facts =
+        |column: &Column| ColumnFacts { name: column.name.clone(), kind: column.kind, ..ColumnFacts::default() };
     *report = Report {
         file: std::mem::take(&mut report.file),
         complete: true,

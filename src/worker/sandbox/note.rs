@@ -35,6 +35,9 @@ pub enum Note {
     Columns {
         columns: Vec<Declared>,
     },
+    ValueLabels {
+        labels: Vec<(String, String)>,
+    },
     Areas {
         areas: Vec<Area>,
     },
@@ -77,6 +80,9 @@ pub struct Declared {
     kind: Option<String>,
     #[serde(default)]
     scale: u8,
+    /// Anything but text is ignored, as it was before this key had a meaning.
+    #[serde(default)]
+    pub label: serde_json::Value,
 }
 
 impl Note {

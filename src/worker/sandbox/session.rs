@@ -9,6 +9,7 @@ use serde_json::json;
 
 use super::note::Note;
 use super::regions;
+use crate::model::labels::Labels;
 use crate::model::limits::Limit;
 use crate::model::problem::{Cause, Code, ModuleFault, Problem, Result};
 use crate::model::remedy::Remedy;
@@ -200,10 +201,15 @@ impl Session {
                 for column in columns {
                     let kind = column.kind()?;
                     table.add_column(column.name, kind, &self.pass)?;
+                    table.label(Labels { label: column.label.as_str().map(Into::into), of_values: Vec::new() })?;
                 }
             }
+            (Note::ValueLabels { labels }, State::Table(table)) => {
+                table.label(Labels { label: None, of_values: labels })?;
+            }
             (Note::Areas { areas }, State::Table(table)) => areas.into_iter().try_for_each(|area| table.mark(area))?,
-            (Note::Columns { .. }, State::BetweenTables) | (Note::Areas { .. } | Note::Unknown, _) => {}
+            (Note::Columns { .. }, State::BetweenTables)
+            | (Note::ValueLabels { .. } | Note::Areas { .. } | Note::Unknown, _) => {}
             (Note::Columns { .. }, _) => {
                 return Err(Problem::parser_failed("declared columns before it began a table"));
             }
@@ -372,6 +378,7 @@ fn module_options(ParseTask { options, budget, .. }: &ParseTask) -> Vec<u8> {
         "member": options.member.first(),
         "range": options.range,
         "header": options.has_header(),
+        "labels": options.labels.then_some(true),
         "preview": options.preview,
         "parser": options.parser,
         "limits": {

@@ -52,6 +52,7 @@ pub use self::rules::{Layout, Traits};
 use self::summary::End;
 use self::tidy::merged::Merged;
 use crate::model::column::Type;
+use crate::model::labels::{Labels, TableLabels};
 use crate::model::limits::Budget;
 use crate::model::options::Options;
 use crate::model::problem::{Problem, Result};
@@ -86,6 +87,9 @@ pub struct Table {
     footer: SkipFooter,
     merged: Merged,
     columns: Columns,
+    /// How many columns the module has declared in this pass, and what it has said of them.
+    declared: usize,
+    labels: TableLabels,
     editor: Editor,
     stage: Stage,
 }
@@ -113,6 +117,8 @@ impl Table {
             merged: Merged::default(),
             footer: SkipFooter::new(options.skip_footer, budget.limits.row_bytes()),
             columns,
+            declared: 0,
+            labels: TableLabels::default(),
             editor: editor.unwrap_or_else(|| Editor::new(&options.edits)),
             stage: Stage::Head(OwnedChunk::default(), plan),
         })
@@ -123,8 +129,17 @@ impl Table {
         if self.rules.is_grid {
             return Err(Problem::parser_failed("declared a column in a grid"));
         }
+        self.declared += 1;
         // A second pass knows all the columns from the start.
         if pass.is_replay() { Ok(()) } else { self.columns.add(Some(name), declared, &self.rules) }
+    }
+
+    /// Takes what the format says of the column that was declared last.
+    pub fn label(&mut self, labels: Labels) -> Result {
+        let column =
+            self.declared.checked_sub(1).ok_or_else(|| Problem::parser_failed("sent labels before a column"))?;
+        self.labels.add(column, labels);
+        Ok(())
     }
 
     /// Takes what the format says of some cells. Only a grid has a layout.
@@ -142,7 +157,7 @@ impl Table {
     }
 
     pub fn push(&mut self, batch: &CellBatch<'_>, pass: &mut Pass, sink: &mut dyn FrameSink) -> Result<Flow> {
-        let Self { rules, meter, chunker, hidden, footer, merged, columns, editor, stage } = self;
+        let Self { rules, meter, chunker, hidden, footer, merged, columns, editor, stage, .. } = self;
         if let Some(positions) = hidden.settle_columns(rules.limits.columns) {
             rules.areas.positions = Some(positions);
         }
@@ -168,9 +183,9 @@ impl Table {
 
     /// Returns the position and the name of each of the file's columns. A grid with no content sends nothing, and has none.
     pub fn finish(self, pass: &mut Pass, sink: &mut dyn FrameSink) -> Result<Vec<(u32, String)>> {
-        let Self { rules, meter, hidden, footer, merged, mut columns, mut editor, stage, .. } = self;
+        let Self { rules, meter, hidden, footer, merged, mut columns, labels, mut editor, stage, .. } = self;
         let mut work = Work { rules: &rules, meter: &meter, columns: &mut columns, editor: &mut editor, pass, sink };
-        let end = End { last_row: footer.last_row(), hidden_rows: hidden.warning(), fills: merged.fills };
+        let end = End { last_row: footer.last_row(), hidden_rows: hidden.warning(), fills: merged.fills, labels };
         let plan = match stage {
             Stage::Head(head, plan) if rules.is_grid && head.is_blank() => plan,
             Stage::Head(head, plan) => Body::start(&head.chunk(), true, plan, &mut work)?.finish(end, &mut work)?,

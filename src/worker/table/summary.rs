@@ -9,6 +9,7 @@ use super::infer::warnings::doubts;
 use super::tidy::merged::Fills;
 use super::tidy::report::{self, Returned};
 use super::{Rules, vocabulary};
+use crate::model::labels::TableLabels;
 use crate::model::problem::Result;
 use crate::model::report::ReadAs;
 use crate::model::tidy::{Step, Suggestion, Tidied};
@@ -23,6 +24,7 @@ pub struct End {
     pub hidden_rows: Option<Warning>,
     /// By the column's index.
     pub fills: BTreeMap<usize, Fills>,
+    pub labels: TableLabels,
 }
 
 impl Body {
@@ -41,6 +43,7 @@ impl Body {
         summary.warnings.extend(end.hidden_rows);
         let names = columns.names(rules);
         let returned = self.returned(&names, columns, rules);
+        summary.labels = end.labels.moved(returned.iter().map(|column| (column.index, column.place)));
         match &self.typing {
             Typing::Inferred(plan) => {
                 if rules.is_member {

@@ -1,6 +1,5 @@
 //! Running `rowgate ingest`.
 
-use std::io::{BufRead, BufReader};
 use std::os::unix::process::CommandExt;
 use std::path::{Path, PathBuf};
 use std::process::{Command, Stdio};
@@ -8,21 +7,11 @@ use std::sync::LazyLock;
 
 use serde_json::Value;
 
-/// Filled once, by starting a server, so that no test waits for the compiler.
+/// Filled once, so that no test waits for the compiler.
 static CACHE: LazyLock<PathBuf> = LazyLock::new(|| {
     let cache = Path::new(env!("CARGO_TARGET_TMPDIR")).join("modules");
-    let (mut command, data) = (bare_rowgate(), tempfile::tempdir().unwrap());
-    command.env("ROWGATE_DATA_DIR", data.path());
-    command.env("ROWGATE_CACHE_DIR", &cache).args(["serve", "--listen", "127.0.0.1:0"]).stderr(Stdio::piped());
-    let mut server = command.spawn().unwrap();
-    let log: Vec<_> = BufReader::new(server.stderr.take().unwrap())
-        .lines()
-        .map(Result::unwrap)
-        .take_while(|line| !line.contains("listening on"))
-        .collect();
-    assert!(server.try_wait().unwrap().is_none(), "the server did not start: {log:#?}");
-    server.kill().unwrap();
-    server.wait().unwrap();
+    let run = bare_rowgate().env("ROWGATE_CACHE_DIR", &cache).args(["parser", "compile"]).output().unwrap();
+    assert!(run.status.success(), "{run:?}");
     cache
 });
 

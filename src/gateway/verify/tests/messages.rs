@@ -4,6 +4,7 @@ use super::*;
 use crate::gateway::verify::Conclusion;
 use crate::gateway::verify::messages::NAME_LENGTH;
 use crate::model::column::{Column, ROW_NUMBER, Type};
+use crate::model::labels::{Labels, TableLabels};
 use crate::model::limits::Limit;
 use crate::model::matching::{FieldMatch, HeaderSample, Matching};
 use crate::model::problem::{Code, ModuleFault, Problem};
@@ -46,7 +47,10 @@ fn every_message() -> Vec<Value> {
         headers: vec![HeaderSample { name: text(), position: 1, samples: vec![text()] }],
         fields: vec![FieldMatch { name: text(), header: Some(text()), candidates: vec![text()] }],
     };
+    let mut labels = TableLabels::default();
+    labels.add(0, Labels { label: Some(text()), of_values: vec![(text(), text())] });
     let summary = Summary {
+        labels,
         matching: Some(matching()),
         read_as: guess("header", "true"),
         columns: vec![guess("decimal", ",")],
