@@ -46,11 +46,12 @@ pub struct Setup {
     pub walls: Walls,
 }
 
-/// The modules that are loaded before the first job. Any other is loaded when a job needs it.
+/// The modules that a fork server loads before it takes the first job.
 #[derive(Debug, Clone, Copy, PartialEq, Serialize, Deserialize)]
 pub enum Preload {
+    /// Each is loaded when a job needs it.
     None,
-    /// So that a faulty one stops a start or a reload, and not some later job.
+    /// So that a faulty one stops a start or a reload. Built-in modules that the cache lacks are compiled afterwards.
     Added,
     All,
 }

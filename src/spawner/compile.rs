@@ -44,6 +44,8 @@ impl Compiler {
     pub fn start(engine: &Engine, wasm: &[u8], setup: &Setup) -> Result<Self, NotReady> {
         let jail = Jail::for_compiler(setup);
         let compile = |mut socket: UnixStream| {
+            #[cfg(target_os = "linux")]
+            let _ = rustix::thread::set_name(c"rowgate-compile");
             let (verdict, body) = match jail.enter().map(|_| engine.precompile_module(wasm)) {
                 Ok(Ok(code)) => (COMPILED, code),
                 Ok(Err(error)) => (REFUSED, format!("{error:#}").into_bytes()),

@@ -54,6 +54,9 @@ struct ForkServer {
 impl ForkServer {
     fn serve(mut self, control: &UnixStream) {
         loop {
+            for failed in self.modules.start_compilers() {
+                self.answer_waiting(failed);
+            }
             let leashes = self.running.iter().map(|running| &running.leash);
             let answers = self.modules.compilers().map(|compiler| &compiler.answer);
             let mut watched: Vec<_> =
@@ -78,8 +81,8 @@ impl ForkServer {
             let is_over =
                 |(compiler, has_answered): (&Compiler, _)| has_answered || compiler.deadline <= Instant::now();
             let over = self.modules.compilers().zip(readable).position(is_over);
-            let finished = over.map(|position| self.modules.finish_compiler(position));
-            for compiled in finished.into_iter().chain(self.modules.start_compilers()) {
+            if let Some(position) = over {
+                let compiled = self.modules.finish_compiler(position);
                 self.answer_waiting(compiled);
             }
         }

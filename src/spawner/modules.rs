@@ -1,4 +1,4 @@
-//! The modules that a fork server holds. Each is loaded when it is first wanted: from the cache, or else by a compiler.
+//! The modules that a fork server holds. Each comes from the cache, or else from a compiler that runs beside the jobs.
 
 use std::collections::VecDeque;
 
@@ -54,16 +54,18 @@ impl Modules {
     }
 
     fn preload(&mut self) -> Result<(), NotReady> {
-        for index in 0..self.sources.len() {
-            let is_added = self.sources[index].parser.origin.is_some();
-            if self.setup.preload == Preload::All || (self.setup.preload == Preload::Added && is_added) {
-                self.want(index);
-            }
+        let preload = self.setup.preload;
+        if preload == Preload::None {
+            return Ok(());
         }
+        let is_awaited = |index: &usize| preload == Preload::All || self.sources[*index].parser.origin.is_some();
+        let (awaited, behind): (Vec<_>, Vec<_>) = (0..self.sources.len()).partition(is_awaited);
+        awaited.into_iter().for_each(|index| self.load_or_queue(index));
         while !(self.compiling.is_empty() && self.queued.is_empty()) {
             self.start_compilers().into_iter().try_for_each(|(_, outcome)| outcome)?;
             self.finish_compiler(0).1?;
         }
+        behind.into_iter().for_each(|index| self.load_or_queue(index));
         Ok(())
     }
 
@@ -75,17 +77,26 @@ impl Modules {
         self.sources.iter().position(|source| source.parser.sha256 == hash)
     }
 
-    /// Whether the module is loaded now. If not, it is on its way through a compiler.
+    /// Whether the module is loaded now. If not, it is being compiled, or is the next to be.
     pub fn want(&mut self, index: usize) -> bool {
-        let is_on_its_way = self.queued.contains(&index) || self.compiling.iter().any(|(known, _)| *known == index);
-        if self.loaded[index].is_none() && !is_on_its_way {
-            let code = self.cache.get(self.sources[index].parser.sha256);
-            self.loaded[index] = code.and_then(|code| link(&self.engine, &code).ok());
-            self.queued.extend(self.loaded[index].is_none().then_some(index));
-            // So that no fork has to copy the page tables of what was read.
-            os::trim_heap();
+        self.load_or_queue(index);
+        if let Some(position) = self.queued.iter().position(|queued| *queued == index) {
+            self.queued.remove(position);
+            self.queued.push_front(index);
         }
         self.loaded[index].is_some()
+    }
+
+    fn load_or_queue(&mut self, index: usize) {
+        let is_on_its_way = self.queued.contains(&index) || self.compiling.iter().any(|(known, _)| *known == index);
+        if self.loaded[index].is_some() || is_on_its_way {
+            return;
+        }
+        let code = self.cache.get(self.sources[index].parser.sha256);
+        self.loaded[index] = code.and_then(|code| link(&self.engine, &code).ok());
+        self.queued.extend(self.loaded[index].is_none().then_some(index));
+        // So that no fork has to copy the page tables of what was read.
+        os::trim_heap();
     }
 
     /// Starts as many as there is room for, and returns those that could not be started.
