@@ -42,7 +42,7 @@ fn column(criterion: &mut Criterion, name: &str, format: fn(u32) -> String) {
             (Traits { format: "csv".into(), layout: Layout::Records, ..Traits::default() }, Sent::default());
         let pass = &mut Pass::default();
         let mut table = Table::new(traits, &Options::default(), &Budget::new(limits, 0), pass).unwrap();
-        table.add_column(name.into(), None, pass).unwrap();
+        table.add_column(name.into(), None, pass, &mut frames).unwrap();
         table.push(&CellBatch::check(&memory, &rows, &slots, limits.cell).unwrap(), pass, &mut frames).unwrap();
         table.finish(pass, &mut frames).unwrap();
         frames

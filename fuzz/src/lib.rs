@@ -68,17 +68,33 @@ pub fn table(data: &[u8]) -> bool {
         }));
         rows.push((((cells.len() - before) as u64) << 32 | number).to_le_bytes());
     }
-    match typed(*settings, memory, &rows, &cells) {
-        Err(problem) if problem.code() == Code::ParserFailed && problem.detail().contains("second time") => {
-            panic!("{problem}")
-        }
-        typed => typed.is_ok(),
-    }
+    is_read(typed(*settings, memory, &rows, &cells))
 }
 
 /// What a worker sends. Whatever passes the checks must come out as valid JSON, a line for each row.
 pub fn frames(data: &[u8]) -> bool {
-    checked(data, Options::default()).is_ok_and(|rows| rows > 0)
+    checked(data, Options { native_nested: true, ..Options::default() }).is_ok_and(|rows| rows > 0)
+}
+
+/// A byte of settings, then a line of JSON for each row. Its inner types are inferred, and it may be flattened first.
+pub fn nested(data: &[u8]) -> bool {
+    let [settings, memory @ ..] = data else { return false };
+    let cell = |line: &[u8]| Cell::new(kind::JSON, line.as_ptr().addr() - memory.as_ptr().addr(), line.len()).slot();
+    let cells: Vec<_> = memory.split(|byte| *byte == b'\n').map(cell).collect();
+    let rows: Vec<_> = (1..=cells.len() as u64).map(|number| (1 << 32 | number).to_le_bytes()).collect();
+    let traits = Traits { format: "csv".into(), layout: Layout::Records, iso_strings: true, ..Traits::default() };
+    let options = Options { native_nested: true, flatten: settings & 1 == 1, ..Options::default() };
+    is_read(CellBatch::check(memory, &rows, &cells, LIMITS.cell).and_then(|batch| read(traits, options, &batch)))
+}
+
+/// The same cells are given each time, so a second pass has no cause to find others.
+fn is_read(outcome: Result) -> bool {
+    match outcome {
+        Err(problem) if problem.code() == Code::ParserFailed && problem.detail().contains("second time") => {
+            panic!("{problem}")
+        }
+        outcome => outcome.is_ok(),
+    }
 }
 
 /// Checks a worker's reply and writes its rows. Returns how many there were.
@@ -115,7 +131,6 @@ fn write(columns: &[Column], rows: &Rows) -> Result {
     Ok(())
 }
 
-/// Has the table stage type these cells. The gateway must accept every frame that it sends.
 fn typed(settings: u8, memory: &[u8], rows: &[[u8; 8]], cells: &[[u8; 8]]) -> Result {
     let is = |bit: u8| settings >> bit & 1 == 1;
     let layout = if is(0) { Layout::Records } else { Layout::Grid };
@@ -135,14 +150,21 @@ fn typed(settings: u8, memory: &[u8], rows: &[[u8; 8]], cells: &[[u8; 8]]) -> Re
         (7, "big_ints", "string"),
     ];
     let options = Options::from_pairs(given.iter().filter(|(bit, ..)| is(*bit)).map(|(_, name, value)| (name, value)))?;
-    let (mut pass, batch) = (Pass::default(), CellBatch::check(memory, rows, cells, LIMITS.cell)?);
+    read(traits, options, &CellBatch::check(memory, rows, cells, LIMITS.cell)?)
+}
+
+/// Has the table stage type these cells. The gateway must accept every frame that it sends.
+fn read(traits: Traits, options: Options, batch: &CellBatch<'_>) -> Result {
+    let mut pass = Pass::default();
     for _ in 0..2 {
         let (mut table, mut sent) =
             (Table::new(traits.clone(), &options, &Budget::new(*LIMITS, 0), &mut pass)?, Sent::default());
-        if is(0) {
-            ["a", "a", ""].into_iter().try_for_each(|name| table.add_column(name.into(), None, &pass))?;
+        if traits.layout == Layout::Records {
+            ["a", "a", ""]
+                .into_iter()
+                .try_for_each(|name| table.add_column(name.into(), None, &mut pass, &mut sent))?;
         }
-        assert_eq!(table.push(&batch, &mut pass, &mut sent)?, Flow::Continue);
+        assert_eq!(table.push(batch, &mut pass, &mut sent)?, Flow::Continue);
         table.finish(&mut pass, &mut sent)?;
         match pass.into_next() {
             Some(next) => pass = next,

@@ -135,6 +135,9 @@ fn ingest(matches: &ArgMatches) -> Result<(), Failure> {
                 destination::save(&folder.join(name), payload)?;
             }
         }
+        if shows_table || (!is_watched && io::stdout().is_terminal()) {
+            super::profile::show(&report)?;
+        }
         terminal::show_warnings(&report, options.wants_all_tables());
     }
     if let Some(path) = report_path {

@@ -12,6 +12,7 @@ mod interrupt;
 mod key;
 mod parser;
 mod probe;
+mod profile;
 mod progress;
 mod serve;
 mod template;

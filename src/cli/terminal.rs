@@ -7,6 +7,7 @@ use std::iter;
 use anstream::stream::RawStream;
 use anstream::{AutoStream, ColorChoice};
 use clap::builder::styling::{AnsiColor, Style};
+use serde_json::Value;
 use serde_json::value::RawValue;
 use unicode_width::UnicodeWidthStr;
 
@@ -45,8 +46,26 @@ pub fn show_warnings(report: &Report, names_table: bool) {
     }
     // A script that reads standard error takes any line there for trouble.
     for Suggestion { message, options, .. } in report.suggestions.iter().filter(|_| io::stderr().is_terminal()) {
-        let steps = options.get("tidy").and_then(|steps| steps.as_str()).unwrap_or("all");
-        say("suggestion", format_args!("{message}{table}; add --tidy {}", escape(steps, CELL_CHARACTERS * 2)));
+        let flags: String = options.iter().map(|(name, value)| as_flag(name, value)).collect();
+        say("suggestion", format_args!("{message}{table}; add{flags}"));
+    }
+}
+
+/// Quoted for a shell, since a file may have chosen the value.
+fn as_flag(option: &str, value: &Value) -> String {
+    let (flag, value) = (option.replace('_', "-"), plain(value, 200));
+    match !value.is_empty() && value.chars().all(|c| c.is_ascii_alphanumeric() || ",._".contains(c)) {
+        true => format!(" --{flag} {value}"),
+        false => format!(" --{flag}='{}'", value.replace('\'', r"'\''")),
+    }
+}
+
+/// A value without its quotes, and null as nothing.
+pub fn plain(value: &Value, length: usize) -> String {
+    match value {
+        Value::Null => String::new(),
+        Value::String(text) => escape(text, length),
+        other => escape(&other.to_string(), length),
     }
 }
 

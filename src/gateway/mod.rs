@@ -8,6 +8,7 @@
 pub mod intake;
 pub mod output;
 pub(crate) mod pipeline;
+mod profile;
 pub(crate) mod sync;
 pub(crate) mod unnamed;
 pub mod verify;

@@ -1,8 +1,11 @@
 //! A result's columns and their types.
 
-use crate::value::number::{NARROW_DECIMAL, WIDE_DECIMAL};
-use arrow_schema::{DataType, TimeUnit};
+use arrow_schema::{DataType, Field, TimeUnit};
 use serde::{Deserialize, Serialize};
+
+use super::nested::Nested;
+use crate::value::inner::Stated;
+use crate::value::number::{NARROW_DECIMAL, WIDE_DECIMAL};
 
 /// The column that `row_numbers` adds.
 pub const ROW_NUMBER: &str = "_row";
@@ -15,11 +18,23 @@ pub struct Column {
     pub kind: Type,
     /// JSON writes these ints as strings.
     pub big_ints: bool,
+    /// For json whose arrays are lists, structs or maps, and not text.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nested: Option<Nested>,
 }
 
 impl Column {
     pub fn new(name: impl Into<String>, kind: Type) -> Self {
-        Self { name: name.into(), kind, big_ints: false }
+        Self { name: name.into(), kind, big_ints: false, nested: None }
+    }
+
+    pub fn field(&self) -> Field {
+        self.nested.as_ref().unwrap_or(&Nested::Plain(self.kind)).field(&self.name)
+    }
+
+    /// How many types lie inside it.
+    pub fn parts(&self) -> usize {
+        self.nested.as_ref().map_or(0, Nested::parts)
     }
 }
 
@@ -108,6 +123,21 @@ impl Type {
             Self::Duration(unit) => DataType::Duration(unit.arrow()),
             Self::Bytes => DataType::Binary,
         }
+    }
+
+    /// For reading a value of this type out of a json cell.
+    pub(crate) fn stated(self) -> Option<Stated> {
+        Some(match self {
+            Self::Int => Stated::Int,
+            Self::Float => Stated::Float,
+            Self::Decimal { .. } => Stated::Decimal,
+            Self::Date => Stated::Date,
+            Self::Time(_) => Stated::Time,
+            Self::Timestamp(_) | Self::TimestampTz(_) => Stated::Timestamp,
+            Self::Duration(_) => Stated::Duration,
+            Self::Bytes => Stated::Bytes,
+            Self::Bool | Self::Text | Self::Json => return None,
+        })
     }
 
     pub fn is_number(self) -> bool {

@@ -148,6 +148,11 @@ impl Limits {
     pub fn row_bytes(&self) -> u64 {
         (self.memory / 4).max(self.cell).min(1 << 30)
     }
+
+    /// The most that the nested values of one frame may [weigh](super::nested::Nested::weight).
+    pub fn nested_weight(&self) -> usize {
+        self.row_bytes().min(32 << 20) as usize
+    }
 }
 
 /// The limits as they stand for one upload.

@@ -7,6 +7,7 @@ use utoipa::ToSchema;
 
 use super::column::Type;
 use super::matching::Matching;
+use super::profile::Profile;
 use super::range::Region;
 use super::reject::Reject;
 use super::tidy::{Suggestion, Tidied};
@@ -45,7 +46,7 @@ pub struct Report {
     /// What `tidy` did.
     #[serde(default)]
     pub tidied: Vec<Tidied>,
-    /// What it would do, if it was not given.
+    /// What it would do, if it was not given, and other tables that could be made of a JSON object.
     #[serde(default)]
     pub suggestions: Vec<Suggestion>,
     /// In an import: the edits that matched nothing.
@@ -111,6 +112,9 @@ pub struct ColumnFacts {
     #[serde(rename = "type", serialize_with = "type_name", deserialize_with = "any_type")]
     #[schema(schema_with = type_names)]
     pub kind: Type,
+    /// Under `nested=native`, a json column's inner types, such as `list<float32>`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub nested: Option<String>,
     pub nulls: u64,
     /// What `tidy` took from its cells or from its header, such as `€`, `%` or `kPa`.
     #[serde(default, skip_serializing_if = "Option::is_none")]
@@ -125,6 +129,8 @@ pub struct ColumnFacts {
     #[serde(default, skip_serializing_if = "Map::is_empty")]
     #[schema(value_type = Object)]
     pub read_as: ReadAs,
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub profile: Option<Box<Profile>>,
 }
 
 fn any_type<'d, D: Deserializer<'d>>(deserializer: D) -> Result<Type, D::Error> {
@@ -152,6 +158,9 @@ impl Report {
     pub fn drop_samples(&mut self) {
         self.tidied.iter_mut().for_each(|tidied| tidied.example = None);
         self.matching.iter_mut().for_each(Matching::drop_samples);
-        self.columns.iter_mut().for_each(|column| column.value_labels.clear());
+        for column in &mut self.columns {
+            column.value_labels.clear();
+            column.profile = None;
+        }
     }
 }

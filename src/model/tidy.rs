@@ -101,7 +101,7 @@ impl Tidied {
     }
 }
 
-/// What `tidy` would do, going by the first rows. It quotes no value.
+/// What `tidy` would do, going by the first rows, or what another `table` would. It quotes no value.
 #[derive(Debug, Clone, PartialEq, Serialize, Deserialize, ToSchema)]
 pub struct Suggestion {
     pub column: Option<String>,

@@ -165,6 +165,9 @@ pub struct Findings {
     pub regions: Vec<NamedBlock>,
     pub read_as: ReadAs,
     pub warnings: Warnings,
+    /// Other readings that the uploader may want, though this one is not wrong.
+    #[serde(default)]
+    pub suggestions: Vec<Remedy>,
 }
 
 /// Cells that the file's author has named.

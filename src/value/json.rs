@@ -1,6 +1,11 @@
-//! Checking the text of a `json` cell, which is spliced into results as it stands.
+//! The text of a `json` cell: checking it, since it is spliced into results as it stands, and taking it apart.
 
-use serde::de::IgnoredAny;
+use std::borrow::Cow;
+use std::fmt;
+
+use serde::de::{Error, IgnoredAny, MapAccess, SeqAccess, Visitor};
+use serde::{Deserialize, Deserializer};
+use serde_json::value::RawValue;
 
 #[derive(Debug, PartialEq)]
 pub enum Flaw {
@@ -33,6 +38,47 @@ pub fn compact(text: &str, max_depth: u64, mut keep: impl FnMut(u8)) -> Result<(
 pub fn is_compact(text: &str, max_depth: u64) -> bool {
     let mut length = 0;
     compact(text, max_depth, |_| length += 1).is_ok() && length == text.len()
+}
+
+/// Gives `take` each member of an object, or each item of an array with an empty key, as its text.
+///
+/// `None` if `text` is neither, or as soon as `take` gives that. Nothing is collected, since a cell may have millions.
+pub fn each_part<'t>(text: &'t str, take: impl FnMut(&str, &'t str) -> Option<()>) -> Option<()> {
+    let mut json = serde_json::Deserializer::from_str(text);
+    json.deserialize_any(Parts(take)).and_then(|()| json.end()).ok()
+}
+
+/// What a JSON string stands for.
+pub fn string(text: &str) -> Option<Cow<'_, str>> {
+    serde_json::from_str::<Text<'_>>(text).ok().map(|text| text.0)
+}
+
+/// Copied only if it has escapes.
+#[derive(Deserialize)]
+struct Text<'t>(#[serde(borrow)] Cow<'t, str>);
+
+struct Parts<F>(F);
+
+impl<'t, F: FnMut(&str, &'t str) -> Option<()>> Visitor<'t> for Parts<F> {
+    type Value = ();
+
+    fn expecting(&self, f: &mut fmt::Formatter<'_>) -> fmt::Result {
+        f.write_str("an array or an object")
+    }
+
+    fn visit_seq<A: SeqAccess<'t>>(mut self, mut items: A) -> Result<(), A::Error> {
+        while let Some(item) = items.next_element::<&RawValue>()? {
+            self.0("", item.get()).ok_or_else(|| A::Error::custom("stopped"))?;
+        }
+        Ok(())
+    }
+
+    fn visit_map<A: MapAccess<'t>>(mut self, mut members: A) -> Result<(), A::Error> {
+        while let Some((Text(key), value)) = members.next_entry::<_, &RawValue>()? {
+            self.0(&key, value.get()).ok_or_else(|| A::Error::custom("stopped"))?;
+        }
+        Ok(())
+    }
 }
 
 /// Whether parsing `json` into a tree would take no more than about 30 MiB. It need not be valid.

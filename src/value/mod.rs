@@ -6,6 +6,7 @@ pub mod amount;
 pub mod calendar;
 pub mod datetime;
 pub mod format;
+pub(crate) mod inner;
 pub mod json;
 pub mod marks;
 pub mod months;

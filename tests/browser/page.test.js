@@ -31,6 +31,20 @@ onPage("a chosen file shows its rows, types and null counts", async (page) => {
   assert.deepEqual(facts, ["int · 0 nulls", "text · 1 null", "bool · 0 nulls", "text · 0 nulls"]);
 });
 
+onPage("each column shows a histogram or its commonest values, from every row", async (page) => {
+  const rows = Array.from({ length: 300 }, (_, at) => `${at < 200 ? 1 : 4},${at % 3 ? "<b>nut</b>" : "bolt"}\n`);
+  await choose(page, file("parts.csv", `size,item\n${rows.join("")}`));
+  const [size, item] = await page.locator("#profile-list > li").all();
+  assert.equal(await size.locator(".note").first().textContent(), "2 distinct · mean 2");
+  const heights = await size.locator(".histogram span").evaluateAll((bars) => bars.map((bar) => bar.offsetHeight));
+  assert.deepEqual(
+    heights.map((height) => Math.round((2 * height) / heights[0])),
+    [2, 0, 0, 1],
+  );
+  assert.match(await size.getByRole("img").getAttribute("aria-label"), /^1 to 2: 200 values; 2 to 3: 0 values/);
+  assert.deepEqual(await item.locator(".commonest li").allTextContents(), ["<b>nut</b>200", "bolt100"]);
+});
+
 onPage("a dropped file is read, and one dropped on the schema's button is attached", async (page) => {
   await drop(page, [ORDERS], "#drop");
   assert.deepEqual(await cells(page), ORDER_CELLS);

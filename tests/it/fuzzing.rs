@@ -109,11 +109,12 @@ fn a_fault_behind_a_zip_members_checksum_is_found() {
 #[test]
 fn the_native_targets_survive_mutated_seeds() {
     type Target = fn(&[u8]) -> bool;
-    let all: [(&str, Target); 4] = [
+    let all: [(&str, Target); 5] = [
         ("intake", targets::intake),
         ("cells", targets::cells),
         ("table", targets::table),
         ("frames", targets::frames),
+        ("nested", targets::nested),
     ];
     for (name, target) in all {
         for seed in Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(name).read_dir().unwrap() {

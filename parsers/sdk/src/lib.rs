@@ -49,7 +49,7 @@ pub use area::{Area, AreaKind};
 pub use cell::{Cell, TextKind};
 pub use error::{Error, Limit, Refusal, RefusalCode, Result};
 pub use input::Input;
-pub use note::{Column, ColumnType, Entry, Table, Warning, WarningCode};
+pub use note::{Column, ColumnType, Entry, Inner, Table, Warning, WarningCode};
 pub use options::{Limits, Options};
 pub use output::{MemberWriter, Output};
 pub use region::Region;

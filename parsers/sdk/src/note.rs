@@ -160,12 +160,15 @@ pub struct Column {
     /// What the file says that it holds, such as a survey's question.
     #[serde(skip_serializing_if = "Option::is_none")]
     pub label: Option<String>,
+    /// What its json holds.
+    #[serde(skip_serializing_if = "Option::is_none")]
+    pub inner: Option<Box<Inner>>,
 }
 
 impl Column {
     /// A column whose cells decide its type.
     pub fn new(name: impl Into<String>) -> Self {
-        Self { name: name.into(), declared: None, label: None }
+        Self { name: name.into(), declared: None, label: None, inner: None }
     }
 
     /// Declares the type, which then holds even if every cell is null.
@@ -174,10 +177,48 @@ impl Column {
         Self { declared: Some(declared), ..self }
     }
 
+    /// Declares json with these inner types, which `flatten` and `nested=native` keep. Its cells are still JSON text,
+    /// spelt as rowgate's own output is. It matters only under [`Options::inner_types`](crate::Options::inner_types).
+    #[must_use]
+    pub fn holding(self, mut inner: Inner) -> Self {
+        inner.cut_below(Inner::MAX_DEPTH);
+        Self { inner: Some(inner.into()), ..self.of_type(ColumnType::Json) }
+    }
+
     /// Gives it a label for the report. An empty one is none.
     #[must_use]
     pub fn label(self, label: &str) -> Self {
         Self { label: (!label.is_empty()).then(|| clip(label)), ..self }
+    }
+}
+
+/// The parts of a nested value. Each is described as a column is, and only a struct's need names.
+#[derive(Debug, Clone, PartialEq, Eq, Serialize)]
+#[serde(rename_all = "lowercase")]
+#[non_exhaustive]
+pub enum Inner {
+    /// A JSON array.
+    List(Column),
+    /// A JSON object with these members.
+    Struct(Vec<Column>),
+    /// Keys and values: a JSON object if the keys are text, and otherwise an array of `{key, value}`.
+    Map(Column, Column),
+}
+
+impl Inner {
+    /// Whatever lies inside more lists, structs and maps than this stays json.
+    pub const MAX_DEPTH: usize = 16;
+
+    fn cut_below(&mut self, depth: usize) {
+        let cut = |part: &mut Column| match &mut part.inner {
+            Some(inner) if depth > 1 => inner.cut_below(depth - 1),
+            inner => *inner = None,
+        };
+        match self {
+            Self::List(item) => cut(item),
+            Self::Struct(fields) => fields.iter_mut().for_each(cut),
+            Self::Map(key, value) => [key, value].into_iter().for_each(cut),
+        }
     }
 }
 
@@ -190,6 +231,8 @@ pub enum ColumnType {
     Bool,
     Int,
     Float,
+    /// Only for a part of an [`Inner`].
+    Float32,
     Decimal { scale: u8 },
     Text,
     Date,

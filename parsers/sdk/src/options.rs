@@ -40,6 +40,8 @@ pub struct Options {
     pub header: Option<bool>,
     /// Whether codes are to be replaced by their labels, in a format that has such labels.
     pub labels: bool,
+    /// Whether the [inner types](crate::Column::holding) of json columns are wanted.
+    pub inner_types: bool,
     /// Set when only this many rows are wanted, so that work on the whole file can be left out.
     pub preview: Option<u64>,
     /// The options that this parser's manifest declares, given as `parser.NAME`.

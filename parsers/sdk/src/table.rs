@@ -12,6 +12,7 @@ use crate::{Area, Cell, Column, Output, Result, TextKind};
 
 /// Keeps a note under its size limit.
 const AREAS_PER_NOTE: usize = 4096;
+const MAX_INNER_BYTES: usize = 768 * 1024;
 const LABELS_PER_NOTE: usize = 32;
 /// More than a report has room for. Thousands of columns may share one long list, which need not be sent again and again.
 const MAX_LABEL_BYTES: usize = 4 << 20;
@@ -34,6 +35,8 @@ impl<'o> TableWriter<'o> {
     pub fn add_column(&mut self, mut column: Column) -> Result {
         // Still over every limit on a name, and within the limit on a note.
         column.name.truncate(column.name.floor_char_boundary(128 * 1024));
+        // Without them, rowgate works the inner types out from the cells.
+        column.inner.take_if(|inner| serde_json::to_vec(inner).is_ok_and(|json| json.len() > MAX_INNER_BYTES));
         self.output.host.note(Note::Columns { columns: vec![column] })
     }
 

@@ -5,11 +5,11 @@ use std::sync::Arc;
 
 use arrow_array::{RecordBatch, RecordBatchOptions};
 use arrow_ipc::writer::StreamWriter;
-use arrow_schema::{ArrowError, Field, Schema, SchemaRef};
+use arrow_schema::{ArrowError, Schema, SchemaRef};
 
 use super::Rows;
 use super::{Encoder, Payload, SpillBuffer};
-use crate::model::column::{Column, Type};
+use crate::model::column::Column;
 use crate::model::problem::{Problem, Result};
 use crate::model::report::Report;
 
@@ -67,13 +67,7 @@ impl Write for Batches {
 }
 
 pub fn schema(columns: &[Column]) -> SchemaRef {
-    let field = |column: &Column| {
-        let extension =
-            (column.kind == Type::Json).then(|| ("ARROW:extension:name".to_owned(), "arrow.json".to_owned()));
-        Field::new(&column.name, column.kind.arrow(), true)
-            .with_metadata(extension.into_iter().collect::<std::collections::HashMap<_, _>>())
-    };
-    Arc::new(Schema::new(columns.iter().map(field).collect::<Vec<_>>()))
+    Arc::new(Schema::new(columns.iter().map(Column::field).collect::<Vec<_>>()))
 }
 
 pub fn with_report(schema: &Schema, report: &Report) -> Schema {

@@ -4,6 +4,7 @@ mod arrow;
 mod csv;
 mod json;
 mod json_string;
+mod nested;
 mod parquet;
 mod review;
 mod schema;
@@ -18,6 +19,8 @@ use self::arrow::ArrowStream;
 use self::csv::CsvRows;
 pub use self::csv::RejectsCsv;
 pub use self::json::JsonRows;
+use self::nested::AsText;
+pub use self::nested::as_text;
 use self::parquet::ParquetFile;
 pub use self::review::{Review, ReviewRow};
 use self::schema::InferredSchema;
@@ -61,14 +64,15 @@ pub trait Encoder: Send {
 pub fn encoder(columns: &[Column], options: &Options, dir: SpillDir<'_>, max_bytes: u64) -> Result<Box<dyn Encoder>> {
     let report_bytes = 4096 + columns.iter().map(|column| 2 * column.name.len() + 160).sum::<usize>();
     let spill = |head_bytes| SpillBuffer::new(dir, head_bytes, max_bytes);
+    let as_text = |encoder| AsText::before(encoder, columns);
     Ok(match options.output.unwrap_or_default() {
-        Output::Json => Box::new(JsonRows::document(columns, spill(report_bytes))),
-        Output::Ndjson => Box::new(JsonRows::lines(columns, spill(0))),
-        Output::Csv => Box::new(CsvRows::new(columns, options.keep_formulas, spill(0))?),
+        Output::Json => as_text(Box::new(JsonRows::document(columns, spill(report_bytes)))),
+        Output::Ndjson => as_text(Box::new(JsonRows::lines(columns, spill(0)))),
+        Output::Csv => as_text(Box::new(CsvRows::new(columns, options.keep_formulas, spill(0))?)),
         Output::Arrow => Box::new(ArrowStream::new(columns, spill(report_bytes))?),
         Output::Schema => Box::new(InferredSchema { has_row_numbers: options.row_numbers, spill: spill(0) }),
         Output::Parquet => Box::new(ParquetFile::new(columns, spill(0))?),
-        Output::Xlsx => Box::new(XlsxRows::new(columns, spill(0))?),
+        Output::Xlsx => as_text(Box::new(XlsxRows::new(columns, spill(0))?)),
     })
 }
 

@@ -34,7 +34,7 @@ impl ParquetFile {
                 "the table has no columns, which Parquet cannot express; choose another `output`",
             ));
         }
-        let is_narrow = columns.len() <= NARROW_TABLE;
+        let is_narrow = columns.iter().map(|column| 1 + column.parts()).sum::<usize>() <= NARROW_TABLE;
         let properties = WriterProperties::builder()
             .set_compression(Compression::SNAPPY)
             .set_dictionary_enabled(is_narrow)

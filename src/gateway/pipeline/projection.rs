@@ -11,6 +11,7 @@ use crate::model::column::{Column, MEMBER_NAME, ROW_NUMBER, Type};
 use crate::model::labels::Labels;
 use crate::model::options::Options;
 use crate::model::problem::{Code, Problem, Result};
+use crate::model::profile::Profile;
 use crate::model::report::ColumnFacts;
 use crate::model::schema::loose;
 use crate::protocol::Summary;
@@ -71,8 +72,10 @@ impl Projection {
     pub fn added_bytes(&self) -> usize {
         let Some(name) = &self.member else { return 0 };
         let missing = self.picked.iter().zip(&self.sources).filter(|(_, source)| source.is_none());
-        let width =
-            |(index, _): (&usize, _)| self.sent[*index].kind.arrow().primitive_width().unwrap_or(size_of::<i32>());
+        let width = |(index, _): (&usize, _)| match &self.sent[*index] {
+            Column { nested: Some(nested), .. } => nested.weight(),
+            Column { kind, .. } => kind.arrow().primitive_width().unwrap_or(size_of::<i32>()),
+        };
         name.len() + size_of::<i32>() + missing.map(width).sum::<usize>()
     }
 
@@ -84,7 +87,16 @@ impl Projection {
 
     /// The columns of the result.
     pub fn columns(&self) -> Vec<Column> {
-        self.added_columns().chain(self.picked.iter().map(|index| self.sent[*index].clone())).collect()
+        self.added_columns().chain(self.picked_columns().cloned()).collect()
+    }
+
+    /// The file's own columns that are returned, each with its array in `batch` if it has one.
+    pub fn picked<'a>(&'a self, batch: &'a Batch) -> impl Iterator<Item = (&'a Column, Option<&'a ArrayRef>)> {
+        self.picked_columns().zip(self.sources.iter().map(|source| source.map(|source| &batch.arrays()[source])))
+    }
+
+    pub fn picked_columns(&self) -> impl ExactSizeIterator<Item = &Column> {
+        self.picked.iter().map(|index| &self.sent[*index])
     }
 
     /// The names of the columns that are not returned.
@@ -97,7 +109,8 @@ impl Projection {
     }
 
     /// The result's columns for the report. `nulls` and the summary speak of the columns that were sent.
-    pub fn facts(&self, nulls: &[u64], summary: &mut Summary) -> Vec<ColumnFacts> {
+    pub fn facts(&self, nulls: &[u64], summary: &mut Summary, profiles: Vec<Profile>) -> Vec<ColumnFacts> {
+        let mut profiles = profiles.into_iter().map(Box::new);
         let mut units: HashMap<_, _> = summary.units.drain(..).collect();
         let of_added = self.added_columns().map(|_| ColumnFacts::default());
         let of_picked = self.picked.iter().map(|&index| {
@@ -108,11 +121,18 @@ impl Projection {
                 label,
                 value_labels: of_values.into_iter().map(|(code, label)| (code, label.into())).collect(),
                 read_as: summary.columns[index].clone(),
+                profile: profiles.next(),
                 ..ColumnFacts::default()
             }
         });
         let each = self.columns().into_iter().zip(of_added.chain(of_picked));
-        each.map(|(Column { name, kind, .. }, facts)| ColumnFacts { name, kind, ..facts }).collect()
+        let described = |(Column { name, kind, nested, .. }, facts)| ColumnFacts {
+            name,
+            kind,
+            nested: nested.as_ref().map(ToString::to_string),
+            ..facts
+        };
+        each.map(described).collect()
     }
 
     /// Some of the batch's rows from `start` on. `None` at its end, and once `limit` has been reached.
@@ -135,7 +155,7 @@ impl Projection {
             arrays.push(match source.map(|source| &batch.arrays()[source]) {
                 Some(array) if count < batch.rows() => array.slice(start, count),
                 Some(array) => array.clone(),
-                None => new_null_array(&self.sent[*index].kind.arrow(), count),
+                None => new_null_array(self.sent[*index].field().data_type(), count),
             });
         }
         Some(Rows { count, arrays })

@@ -9,6 +9,7 @@ use crate::model::problem::{Code, Problem, Result};
 use crate::model::range::{Block, Region};
 use crate::model::remedy::Remedy;
 use crate::model::report::{Entry, FileFacts, ReadAs, Report};
+use crate::model::tidy::Suggestion;
 use crate::protocol::{Findings, Listed, NamedBlock};
 use crate::value::text::{clip, hex, quoted};
 
@@ -62,6 +63,8 @@ impl Ingestion<'_> {
         let in_each = warnings.held_bytes() + read_as_bytes + options.filename.as_ref().map_or(0, String::len) as u64;
         self.check_held(tables.len(), tables.iter().map(|table| table.held_bytes() + in_each).sum())?;
         let lists_all = is_listing_short(&findings.tables, &self.members, tables.len());
+        let suggestion = |Remedy { label, options }| Suggestion { column: None, message: label, options };
+        let of_parser = || findings.suggestions.iter().cloned().map(suggestion).filter(|_| options.table.is_none());
         let finish = |(index, table): (usize, WholeTable)| {
             // The first report is the job's own, and always has both lists whole.
             let (tables, members) = match lists_all || index == 0 {
@@ -87,7 +90,7 @@ impl Ingestion<'_> {
                 regions: regions(findings, &table, options.wants_all_tables()),
                 warnings: warnings.clone(),
                 tidied: self.covers.iter().cloned().collect(),
-                suggestions: self.suggest_passing_over(&table, findings).into_iter().collect(),
+                suggestions: self.suggest_passing_over(&table, findings).into_iter().chain(of_parser()).collect(),
                 usage: self.usage,
                 ..Report::default()
             };

@@ -4,14 +4,17 @@ use super::Finished;
 use super::projection::Projection;
 use super::rejects::RejectTally;
 use crate::gateway::output::{Encoder, Sink, TableHead};
+use crate::gateway::profile::Profiler;
 use crate::gateway::verify::Batch;
 use crate::jail::os;
 use crate::model::column::Column;
 use crate::model::edit;
 use crate::model::limits::Limit;
 use crate::model::matching::Matching;
+use crate::model::nested::Nested;
 use crate::model::options::Options;
 use crate::model::problem::{Code, Problem, Result};
+use crate::model::profile::Profile;
 use crate::model::range::Block;
 use crate::model::reject::Reject;
 use crate::model::report::Report;
@@ -47,6 +50,7 @@ pub struct OpenTable {
     /// For each column that the worker sends, its index among those.
     places: Vec<usize>,
     projection: Projection,
+    profiler: Option<Profiler>,
     encoder: Box<dyn Encoder>,
     column_bytes: u64,
     /// The rows as they came, which may be far larger than their encoding.
@@ -58,13 +62,17 @@ pub struct OpenTable {
 pub struct WholeTable {
     table: OpenTable,
     summary: Summary,
+    /// Of the file's own columns that are returned.
+    profiles: Vec<Profile>,
 }
 
 impl OpenTable {
     pub fn new(announced: Announced, max_bytes: u64, options: &Options, sink: &mut dyn Sink) -> Result<Self> {
         let Announced { format, position, columns, is_joined } = announced;
         let (values, places) = (vec![0; columns.len()], (0..columns.len()).collect());
-        let column_bytes = columns.iter().map(|column| column.name.len() as u64 + COLUMN_BYTES).sum();
+        let of_parts = |column: &Column| column.parts() as u64 * (COLUMN_BYTES + Nested::MOST_NAME_BYTES as u64);
+        let column_bytes =
+            columns.iter().map(|column| column.name.len() as u64 + COLUMN_BYTES + of_parts(column)).sum();
         let projection = Projection::new(columns, is_joined, options);
         let returned = projection.columns();
         let encoder = sink.begin_table(TableHead { position, columns: &returned, options, is_joined, max_bytes })?;
@@ -76,6 +84,7 @@ impl OpenTable {
             rows: 0,
             values,
             places,
+            profiler: options.profile.then(|| Profiler::new(projection.picked_columns())),
             projection,
             encoder,
             column_bytes,
@@ -113,6 +122,9 @@ impl OpenTable {
         if self.rejects.rows() > 0 && !options.skip_bad_rows {
             return Ok(());
         }
+        if let Some(profiler) = &mut self.profiler {
+            profiler.add(self.projection.picked(batch))?;
+        }
         let (projection, mut done) = (&mut self.projection, 0);
         while let Some(rows) = projection.apply(batch, done) {
             self.frame_bytes += if done == 0 { batch.frame_bytes() } else { 0 };
@@ -128,7 +140,8 @@ impl OpenTable {
 
     pub fn end(mut self, summary: Summary) -> Result<WholeTable> {
         self.encoder.end_rows()?;
-        Ok(WholeTable { table: self, summary })
+        let profiles = self.profiler.take().map(|profiler| profiler.finish(self.projection.picked_columns()));
+        Ok(WholeTable { table: self, summary, profiles: profiles.unwrap_or_default() })
     }
 }
 
@@ -172,7 +185,7 @@ impl WholeTable {
         REPORT_BYTES
             + of_tidy.chain(suggestions.iter().map(Suggestion::held_bytes)).sum::<usize>() as u64
             + matching.as_ref().map_or(0, Matching::held_bytes) as u64
-            + labels.held_bytes() as u64
+            + (labels.held_bytes() + self.profiles.iter().map(Profile::held_bytes).sum::<usize>()) as u64
             + blocks.len() as u64 * REGION_BYTES
             + 3 * self.table.column_bytes
             + self.table.rejects.held_bytes()
@@ -181,10 +194,10 @@ impl WholeTable {
 
     /// Fills in the part of `report` that is about this table, or refuses the file for what that shows.
     pub fn finish(self, mut report: Report, options: &Options) -> Result<Finished> {
-        let Self { table, mut summary } = self;
+        let Self { table, mut summary, profiles } = self;
         let projection = table.projection.checked()?;
         let nulls: Vec<_> = table.values.iter().map(|values| table.rows - values).collect();
-        report.columns = projection.facts(&nulls, &mut summary);
+        report.columns = projection.facts(&nulls, &mut summary, profiles);
         report.labels_cut = summary.labels.is_cut;
         let left_out = projection.left_out();
         let is_returned = |column: &Option<String>| column.as_deref().is_none_or(|name| !left_out.contains(name));

@@ -2,13 +2,19 @@
 //!
 //! A frame holds the row count and each row's number (all `u32`), then for each column its validity bitmap and its
 //! values: a bitmap, fixed-width numbers, or `i32` offsets and then bytes. Each part is padded to [`ALIGNMENT`].
+//!
+//! After its own bitmap, a struct has each of its fields, laid out like a column. A list has `i32` offsets and then its
+//! items, and a map offsets, its keys and its values. The last offset is the only statement of how many those are.
 
 use std::sync::Arc;
 
 use arrow_array::builder::StringBuilder;
 use arrow_array::cast::AsArray;
 use arrow_array::types::{Decimal128Type, Decimal256Type};
-use arrow_array::{Array, ArrayRef, BinaryArray, BooleanArray, Float64Array, Int64Array, StringArray, make_array};
+use arrow_array::{
+    Array, ArrayRef, BinaryArray, BooleanArray, Float32Array, Float64Array, Int64Array, ListArray, MapArray,
+    StringArray, StructArray, make_array,
+};
 use arrow_buffer::{ArrowNativeType, BooleanBuffer, Buffer, NullBuffer, OffsetBuffer, ScalarBuffer};
 use arrow_data::ArrayData;
 use arrow_schema::DataType;
@@ -16,6 +22,7 @@ use arrow_schema::DataType;
 use super::violation;
 use crate::model::column::{Column, Type};
 use crate::model::limits::Limits;
+use crate::model::nested::Nested;
 use crate::model::problem::{Problem, Result};
 use crate::protocol::{ALIGNMENT, FRAME_CELLS};
 use crate::value::calendar::NANOS_PER_DAY;
@@ -70,13 +77,17 @@ impl Batch {
 
 /// The batch has at least one row.
 pub fn decode(frame: Buffer, columns: &[Column], limits: &Limits) -> Result<Batch> {
-    let mut cursor = Cursor { frame, at: 0 };
+    let mut cursor = Cursor { frame, at: 0, room: limits.nested_weight() };
     let rows = cursor.values::<u32>(1)?[0] as usize;
     let numbers = cursor.values(rows)?;
     if rows > 1 && rows * columns.len().max(1) > FRAME_CELLS {
         return Err(violation("a frame has too many cells"));
     }
-    let arrays = columns.iter().map(|column| cursor.array(column.kind, rows, limits)).collect::<Result<_>>()?;
+    let array = |column: &Column| match &column.nested {
+        Some(nested) => cursor.charge(rows, nested.weight()).and_then(|()| cursor.nested(nested, rows, limits)),
+        None => cursor.array(column.kind, rows, limits),
+    };
+    let arrays = columns.iter().map(array).collect::<Result<_>>()?;
     if rows == 0 || cursor.at != cursor.frame.len() {
         return Err(violation("a frame is longer than its rows"));
     }
@@ -100,6 +111,8 @@ fn strings(offsets: OffsetBuffer<i32>, bytes: Buffer, nulls: Option<NullBuffer>)
 struct Cursor {
     frame: Buffer,
     at: usize,
+    /// What nested values may yet weigh. A bit in a frame can stand for a long name in JSON.
+    room: usize,
 }
 
 impl Cursor {
@@ -120,8 +133,63 @@ impl Cursor {
         Ok(BooleanBuffer::new(self.bytes(count.div_ceil(8))?, 0, count))
     }
 
+    fn nulls(&mut self, count: usize) -> Result<Option<NullBuffer>> {
+        Ok(Some(NullBuffer::new(self.bits(count)?)).filter(|nulls| nulls.null_count() > 0))
+    }
+
+    fn charge(&mut self, count: usize, weight: usize) -> Result {
+        let left = self.room.checked_sub(count.saturating_mul(weight));
+        self.room = left.ok_or_else(|| violation("a frame has too many nested values"))?;
+        Ok(())
+    }
+
+    fn nested(&mut self, nested: &Nested, count: usize, limits: &Limits) -> Result<ArrayRef> {
+        if let Nested::Plain(kind) = nested {
+            return self.array(*kind, count, limits);
+        }
+        let nulls = self.nulls(count)?;
+        let children = |cursor: &mut Self, count| -> Result<Vec<_>> {
+            nested.children().map(|child| cursor.nested(child, count, limits)).collect()
+        };
+        let malformed = |_| violation("a nested value is malformed");
+        Ok(match nested.field("").data_type().clone() {
+            DataType::Struct(fields) => {
+                Arc::new(StructArray::try_new(fields, children(self, count)?, nulls).map_err(malformed)?)
+            }
+            DataType::List(item) => {
+                let offsets = self.item_offsets(count, nulls.as_ref(), nested.item_weight())?;
+                let items = children(self, offsets[count] as usize)?.remove(0);
+                Arc::new(ListArray::try_new(item, offsets, items, nulls).map_err(malformed)?)
+            }
+            DataType::Map(entry, is_sorted) => {
+                let DataType::Struct(parts) = entry.data_type().clone() else { unreachable!("an entry is a struct") };
+                let offsets = self.item_offsets(count, nulls.as_ref(), nested.item_weight())?;
+                // This refuses a null key.
+                let entries = StructArray::try_new(parts, children(self, offsets[count] as usize)?, None);
+                Arc::new(
+                    MapArray::try_new(entry, offsets, entries.map_err(malformed)?, nulls, is_sorted)
+                        .map_err(malformed)?,
+                )
+            }
+            _ => Arc::new(Float32Array::new(self.values(count)?, nulls)),
+        })
+    }
+
+    /// Of lists or maps. A null has no items, which readers of Arrow do not all pass over.
+    fn item_offsets(&mut self, count: usize, nulls: Option<&NullBuffer>, weight: usize) -> Result<OffsetBuffer<i32>> {
+        let offsets = self.values::<i32>(count + 1)?;
+        let is_sound = |(row, step): (usize, &[i32])| {
+            step[0] == step[1] || (step[0] < step[1] && nulls.is_none_or(|nulls| nulls.is_valid(row)))
+        };
+        if offsets[0] != 0 || !offsets.windows(2).enumerate().all(is_sound) {
+            return Err(violation("the offsets of a list or map are out of order"));
+        }
+        self.charge(offsets[count] as usize, weight)?;
+        Ok(OffsetBuffer::new(offsets))
+    }
+
     fn array(&mut self, kind: Type, rows: usize, limits: &Limits) -> Result<ArrayRef> {
-        let nulls = Some(NullBuffer::new(self.bits(rows)?)).filter(|nulls| nulls.null_count() > 0);
+        let nulls = self.nulls(rows)?;
         match kind {
             Type::Bool => Ok(Arc::new(BooleanArray::new(self.bits(rows)?, nulls))),
             Type::Int => Ok(Arc::new(Int64Array::new(self.values(rows)?, nulls))),

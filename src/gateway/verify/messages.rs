@@ -10,9 +10,10 @@ use serde_json::Value;
 
 use super::{Untrusted, violation};
 use crate::model::catalog::{Format, Parser};
-use crate::model::column::{Column, MEMBER_NAME, ROW_NUMBER};
+use crate::model::column::{Column, MEMBER_NAME, ROW_NUMBER, Type};
 use crate::model::limits::Limit;
 use crate::model::matching::{FieldMatch, HeaderSample, Matching};
+use crate::model::nested::Nested;
 use crate::model::options::Options;
 use crate::model::problem::{Cause, Code, ModuleFault, Problem, Result};
 use crate::model::range::Region;
@@ -94,10 +95,15 @@ pub fn format<'p>(name: &str, parser: &'p Parser) -> Result<&'p Format> {
 pub fn columns(sent: Vec<Column>, task: &ParseTask) -> Result<Vec<Column>> {
     let added = [task.part.as_ref().map(|_| MEMBER_NAME), task.options.row_numbers.then_some(ROW_NUMBER)];
     let (mut names, limits) = (HashSet::<&str>::from_iter(added.into_iter().flatten()), &task.budget.limits);
-    let is_sound = sent.iter().all(|Column { name, kind, big_ints: _only_changes_quoting }| {
-        kind.is_valid() && name.len() <= limits.column_name as usize + SUFFIX_BYTES && names.insert(name)
+    let is_sound = sent.iter().all(|Column { name, kind, big_ints: _only_changes_quoting, nested }| {
+        let may_nest = *kind == Type::Json && task.options.native_nested && task.options.schema.is_none();
+        kind.is_valid()
+            && nested.as_ref().is_none_or(|nested| may_nest && nested.is_valid())
+            && name.len() <= limits.column_name as usize + SUFFIX_BYTES
+            && names.insert(name)
     });
-    if !is_sound || sent.len() as u64 > limits.columns {
+    let parts: usize = sent.iter().map(Column::parts).sum();
+    if !is_sound || sent.len() as u64 > limits.columns || parts > Nested::MOST_PARTS {
         return Err(violation("the columns are not valid"));
     }
     Ok(sent)
@@ -260,7 +266,7 @@ fn refusal(
 }
 
 fn findings(
-    Findings { tables, members, regions, read_as, warnings: sent_warnings }: Findings,
+    Findings { tables, members, regions, read_as, warnings: sent_warnings, suggestions }: Findings,
     parser: &Parser,
 ) -> Result<Findings> {
     let is_own =
@@ -277,6 +283,7 @@ fn findings(
         regions,
         read_as,
         warnings: warnings(sent_warnings),
+        suggestions: remedies(suggestions, None),
     })
 }
 

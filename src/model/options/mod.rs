@@ -45,6 +45,9 @@ pub struct Options {
     pub tidy: Steps,
     /// The parser gives labels in place of codes.
     pub labels: bool,
+    pub flatten: bool,
+    pub native_nested: bool,
+    pub profile: bool,
     /// A column's name in the result, and the type that it must have.
     pub cast: Vec<(String, CastType)>,
     /// The `schema` option as it was given. Each front end finds what it names, and calls [`Options::set_schema`].

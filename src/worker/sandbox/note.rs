@@ -4,6 +4,7 @@ use serde::Deserialize;
 
 use crate::model::column::{Type, Unit};
 use crate::model::limits::Limit;
+use crate::model::nested::Nested;
 use crate::model::problem::{Code, Problem, Result};
 use crate::model::remedy::Remedy;
 use crate::model::warning::WarningCode;
@@ -53,6 +54,7 @@ pub enum Note {
         #[serde(default)]
         remedies: Vec<Remedy>,
     },
+    Suggestion(Remedy),
     Active {
         feature: String,
     },
@@ -75,6 +77,7 @@ pub enum Note {
 
 #[derive(Deserialize)]
 pub struct Declared {
+    #[serde(default)]
     pub name: String,
     #[serde(rename = "type")]
     kind: Option<String>,
@@ -83,6 +86,17 @@ pub struct Declared {
     /// Anything but text is ignored, as it was before this key had a meaning.
     #[serde(default)]
     pub label: serde_json::Value,
+    /// Of a json column.
+    inner: Option<Box<Inner>>,
+}
+
+/// What json holds. Its parts are described as columns are, and only a struct's have names.
+#[derive(Deserialize)]
+#[serde(rename_all = "lowercase")]
+enum Inner {
+    List(Declared),
+    Struct(Vec<Declared>),
+    Map([Declared; 2]),
 }
 
 impl Note {
@@ -126,7 +140,22 @@ impl Note {
 }
 
 impl Declared {
-    pub fn kind(&self) -> Result<Option<Type>> {
+    pub fn declared(&self) -> Result<Option<Nested>> {
+        // A part with no type, like a column with none, is text if it holds nothing.
+        let part = |part: &Self| part.declared().map(|declared| declared.unwrap_or(Nested::Plain(Type::Text)));
+        Ok(match (self.kind.as_deref(), self.inner.as_deref()) {
+            (Some("float32"), _) => Some(Nested::Float32),
+            (Some("json"), Some(Inner::List(item))) => Some(Nested::List(part(item)?.into())),
+            (Some("json"), Some(Inner::Map([key, value]))) => Some(Nested::Map([part(key)?, part(value)?].into())),
+            (Some("json"), Some(Inner::Struct(fields))) => {
+                let fields = fields.iter().map(|field| Ok((field.name.clone(), part(field)?)));
+                Some(Nested::Struct(fields.collect::<Result<_>>()?))
+            }
+            _ => self.kind()?.map(Nested::Plain),
+        })
+    }
+
+    fn kind(&self) -> Result<Option<Type>> {
         let precision = if self.scale <= NARROW_DECIMAL { NARROW_DECIMAL } else { WIDE_DECIMAL };
         let timed = [Type::Time, Type::Timestamp, Type::TimestampTz, Type::Duration].map(|kind| kind(Unit::Micros));
         let others = [Type::Bool, Type::Int, Type::Float, Type::Text, Type::Date, Type::Bytes, Type::Json];

@@ -199,8 +199,8 @@ impl Session {
             }
             (Note::Columns { columns }, State::Table(table)) => {
                 for column in columns {
-                    let kind = column.kind()?;
-                    table.add_column(column.name, kind, &self.pass)?;
+                    let declared = column.declared()?;
+                    table.add_column(column.name, declared, &mut self.pass, &mut self.outbox)?;
                     table.label(Labels { label: column.label.as_str().map(Into::into), of_values: Vec::new() })?;
                 }
             }
@@ -219,6 +219,11 @@ impl Session {
             (Note::ReadAs { .. }, _) => return Err(Problem::parser_failed("made too many guesses")),
             (Note::Warning { code, message, row, column, remedies }, _) => {
                 self.warn(Warning::new(code, clip(&message, 1000)).at(row, None).remedies(bounded(remedies)), column);
+            }
+            (Note::Suggestion(remedy), _) => {
+                let suggestions = &mut self.findings.suggestions;
+                let kept = bounded(vec![remedy]).take(Remedy::MOST - suggestions.len());
+                suggestions.extend(kept);
             }
             (Note::Active { feature }, _) => self.found_active(&escape(&feature, 200)),
             (Note::Refusal { code, message, row, column, limit, remedies }, _) => {
@@ -379,6 +384,7 @@ fn module_options(ParseTask { options, budget, .. }: &ParseTask) -> Vec<u8> {
         "range": options.range,
         "header": options.has_header(),
         "labels": options.labels.then_some(true),
+        "inner_types": (options.flatten || options.native_nested).then_some(true),
         "preview": options.preview,
         "parser": options.parser,
         "limits": {

@@ -3,6 +3,7 @@
 use super::bind::Binding;
 use super::cells::chunk::{Chunk, OwnedChunk, Row};
 use super::columns::Columns;
+use super::convert::nested::{self, Scales, Unbuilt};
 use super::convert::{self, ColumnPlan, Converted, FrameBuffer};
 use super::editor::Editor;
 use super::infer::clues;
@@ -14,8 +15,11 @@ use super::summary::End;
 use super::tidy::suggest;
 use super::{Flow, FrameSink, Meter, Rules};
 use crate::model::column::{Column, Type};
-use crate::model::problem::Result;
+use crate::model::limits::Limit;
+use crate::model::nested::Nested;
+use crate::model::problem::{Problem, Result};
 use crate::model::tidy::{Suggestion, Tidied};
+use crate::protocol::abi::kind;
 use crate::protocol::{FRAME_CELLS, Message, Summary};
 
 /// The head's first rows are read by themselves, which is enough to choose the fast paths for the rest of it.
@@ -78,7 +82,7 @@ impl Body {
             Some(_) => {
                 let mut binding = Binding::new(head, work.columns, &shape, work.rules)?;
                 if let Role::Joined(joint) = &work.pass.role {
-                    binding.adopt(joint, work.rules);
+                    binding.adopt(&joint.decisions, work.rules);
                 }
                 Typing::Declared(binding)
             }
@@ -114,11 +118,13 @@ impl Body {
             self.replan(work);
             let misshapen = self.shape.rejects.len();
             let (first, rest) = data.split_at(data.len().min(FIRST_LOOK));
-            for rows in first.chunks(self.frame_rows()).chain(rest.chunks(self.frame_rows())) {
-                self.build_frame(head.with_rows(rows), Statistics::Merge, work)?;
-                // The cells that do not fit a `cast` are met again below.
-                self.shape.rejects.truncate(misshapen);
-                self.replan(work);
+            for mut left in [first, rest] {
+                while let Some(rows) = self.next_frame(&head, &mut left, work.rules) {
+                    self.build_frame(head.with_rows(rows), Statistics::Merge, work)?;
+                    // The cells that do not fit a `cast` are met again below.
+                    self.shape.rejects.truncate(misshapen);
+                    self.replan(work);
+                }
             }
             clues::gather(work.columns, &head, work.rules)?;
             self.replan(work);
@@ -131,7 +137,8 @@ impl Body {
         }
         announce(self.describe(work), work)?;
         self.send_written(*given, head, work)?;
-        for rows in data.chunks(self.frame_rows()) {
+        let mut left = data;
+        while let Some(rows) = self.next_frame(&head, &mut left, work.rules) {
             if !self.build_frame(head.with_rows(rows), Statistics::Drop, work)? {
                 return Err(unrepeatable());
             }
@@ -163,7 +170,8 @@ impl Body {
         }
         self.send_written(*given, chunk, work)?;
         let statistics = if work.pass.is_replay() { Statistics::Drop } else { Statistics::Merge };
-        for rows in chunk.rows.chunks(self.frame_rows()) {
+        let mut left = chunk.rows;
+        while let Some(rows) = self.next_frame(&chunk, &mut left, work.rules) {
             let fits = self.build_frame(chunk.with_rows(rows), statistics, work)?;
             if matches!((statistics, &self.typing), (Statistics::Merge, Typing::Inferred(_))) {
                 clues::gather(work.columns, &chunk.with_rows(rows), work.rules)?;
@@ -241,22 +249,51 @@ impl Body {
     fn build_frame(&mut self, chunk: Chunk<'_>, statistics: Statistics, work: &mut Work<'_>) -> Result<bool> {
         work.meter.count(chunk.rows.len() * self.cells_per_row())?;
         self.frame.start(chunk.rows.iter().map(|row| row.number));
-        let mut fits = true;
+        let (mut fits, mut room) = (true, work.rules.limits.nested_weight());
         for index in self.typing.returned() {
             let mut plan = self.typing.column_plan(index, work.columns, work.rules);
             let source = plan.source;
             if work.editor.changes_cells() {
                 plan.source = Some(self.typing.place(index, work.columns));
             }
-            let converted = &mut Converted::default();
+            let (converted, start) = (&mut Converted::default(), self.frame.end);
             convert::column(chunk, &plan, work.rules, &mut self.frame, converted)?;
             fits &= !converted.is_void;
             self.shape.rejects.append(&mut converted.rejects);
             if let (Statistics::Merge, Some(source)) = (statistics, source) {
                 work.columns.merge(source, &converted.stats, &chunk, work.rules)?;
+                if work.rules.is_native() && chunk.may_hold(kind::JSON) {
+                    work.columns.observe_nested(source, &chunk, work.rules)?;
+                }
+            }
+            let Some(inner) = self.typing.nested(index).filter(|_| fits) else { continue };
+            match nested::rebuild(&mut self.frame, (start, chunk.rows.len()), inner, work.rules, &mut room) {
+                Ok(()) => {}
+                Err(Unbuilt::Misfit) => fits = false,
+                Err(Unbuilt::TooHeavy(row)) => return Err(too_heavy(chunk.rows[row].number)),
             }
         }
+        work.meter.count((work.rules.limits.nested_weight() - room) / Nested::SLOT_BYTES)?;
         Ok(fits)
+    }
+
+    /// Takes the rows of one frame from the start of `left`: fewer than usual, if their nested values may be heavy.
+    fn next_frame<'r>(&self, chunk: &Chunk<'_>, left: &mut &'r [Row], rules: &Rules) -> Option<&'r [Row]> {
+        let mut count = left.len().min(self.frame_rows());
+        if let Typing::Inferred(plan) = &self.typing
+            && !plan.nested.is_empty()
+        {
+            let scales: Vec<_> = plan.nested.iter().map(|(index, nested)| (*index, Scales::new(nested))).collect();
+            let mut weight = 0;
+            let is_too_much = |row: &Row| {
+                let cells =
+                    scales.iter().map(|(index, scales)| scales.weigh(chunk.cell(*row, *index).bytes(chunk.memory)));
+                weight += cells.sum::<usize>();
+                weight > rules.limits.nested_weight() / 4
+            };
+            count = left[..count].iter().position(is_too_much).map_or(count, |position| position.max(1));
+        }
+        left.split_off(..count).filter(|rows| !rows.is_empty())
     }
 
     pub fn frame_rows(&self) -> usize {
@@ -298,14 +335,23 @@ fn announce(columns: Vec<Column>, work: &mut Work<'_>) -> Result {
     work.sink.message(&Message::Table { format: traits.format.clone(), position: traits.position, columns })
 }
 
+fn too_heavy(row: u32) -> Problem {
+    let what = "a row's nested values are too large once every missing field has its null (`nested=json` adds none)";
+    Problem::over(Limit::Cell, what).at(Some(row), None)
+}
+
 impl Typing {
     /// For each column of the result, its index among the file's columns or the schema's fields.
     pub fn returned(&self) -> impl Iterator<Item = usize> {
-        let (first, left_out) = match self {
-            Self::Inferred(plan) => (plan.first, plan.left_out()),
-            Self::Declared(_) => (0, &[][..]),
+        let (plan, fields) = match self {
+            Self::Inferred(plan) => (Some(plan), 0),
+            Self::Declared(binding) => (None, binding.width()),
         };
-        (first..self.width()).filter(|index| left_out.binary_search(index).is_err())
+        plan.into_iter().flat_map(Plan::kept).chain(0..fields)
+    }
+
+    fn nested(&self, index: usize) -> Option<&Nested> {
+        if let Self::Inferred(plan) = self { plan.nested.get(&index) } else { None }
     }
 
     /// Where in a row the cells of such a column are. For a field that the file lacks, that is past the file's columns,

@@ -7,12 +7,16 @@ use serde::{Deserialize, Serialize};
 use super::Rules;
 use super::cells::chunk::Chunk;
 use super::infer::clues::Clues;
+use super::infer::nested::{NestedStats, Observer};
 use super::infer::stats::{ColumnStats, Tally};
 use crate::model::column::{MEMBER_NAME, ROW_NUMBER, Type};
 use crate::model::limits::Limit;
+use crate::model::nested::Nested;
 use crate::model::options::CastType;
 use crate::model::problem::{Problem, Result};
 use crate::model::tidy::Step;
+use crate::protocol::abi::kind;
+use crate::value::Value;
 use crate::value::text::clip;
 
 /// In characters. A warning shows fewer.
@@ -22,6 +26,9 @@ pub const EXAMPLE_LENGTH: usize = 100;
 pub struct Columns {
     pub sources: Vec<SourceColumn>,
     pub has_header: bool,
+    /// How many inner types they have between them.
+    #[serde(skip)]
+    nested_parts: usize,
 }
 
 #[derive(Clone, Serialize, Deserialize)]
@@ -40,14 +47,31 @@ pub struct SourceColumn {
     has_content: bool,
     pub stats: ColumnStats,
     pub clues: Clues,
+    /// Only under `nested=native`.
+    pub nested: NestedStats,
+    /// Under `flatten`: the place of its column in the file, then of each key in its object. It orders the result.
+    #[serde(skip)]
+    pub path: Vec<usize>,
     /// The cell in each row that `stats` or `clues` names as a first, cut short for a warning.
     examples: Vec<(u32, String)>,
 }
 
 impl SourceColumn {
     pub fn new(name: Option<String>, declared: Option<Type>, stats: ColumnStats) -> Self {
-        let (cast_name, clues, examples) = Default::default();
-        Self { name, declared, cast: None, cast_name, unit: None, has_content: false, stats, clues, examples }
+        let (cast_name, clues, nested, path, examples) = Default::default();
+        Self {
+            name,
+            declared,
+            cast: None,
+            cast_name,
+            unit: None,
+            has_content: false,
+            stats,
+            clues,
+            nested,
+            path,
+            examples,
+        }
     }
 
     /// Whether `tidy` leaves it out, going by the rows so far.
@@ -71,6 +95,7 @@ impl SourceColumn {
         self.declared = self.declared.filter(|declared| Some(*declared) == later.declared);
         self.stats.merge(&later.stats);
         self.clues.merge(later.clues);
+        self.nested.merge(later.nested);
         self.examples.extend(later.examples);
         let firsts = self.first_rows();
         self.examples.retain(|(row, _)| firsts.contains(row));
@@ -110,6 +135,32 @@ impl Columns {
         let mut stats = ColumnStats::default();
         stats.is_plain_text = rules.options.as_text || declared == Some(Type::Text);
         self.sources.push(SourceColumn::new(name, declared, stats));
+        Ok(())
+    }
+
+    /// Adds a column of a table of records.
+    pub fn declare(&mut self, name: String, declared: Option<&Nested>, rules: &Rules) -> Result<&mut SourceColumn> {
+        let kind = declared.map(|declared| match declared {
+            Nested::Plain(kind) => *kind,
+            Nested::Float32 => Type::Float,
+            Nested::List(_) | Nested::Struct(_) | Nested::Map(_) => Type::Json,
+        });
+        self.add(Some(name), kind, rules)?;
+        let source = self.sources.last_mut().expect("it has just been added");
+        if let Some(nested) = declared.filter(|declared| rules.is_native() && declared.parts() > 0) {
+            source.nested = NestedStats::declared(nested, &mut self.nested_parts);
+        }
+        Ok(source)
+    }
+
+    /// Adds what the json cells in one column of `chunk` show of their inner types.
+    pub fn observe_nested(&mut self, column: usize, chunk: &Chunk<'_>, rules: &Rules) -> Result {
+        let mut observer = Observer { rules, parts: &mut self.nested_parts, scratch: Default::default() };
+        for cell in chunk.rows.iter().map(|row| chunk.cell(*row, column)).filter(|cell| cell.kind() == kind::JSON) {
+            if let Value::Json(text) = cell.value(chunk.memory)? {
+                self.sources[column].nested.observe(text.trim_ascii(), 0, &mut observer);
+            }
+        }
         Ok(())
     }
 

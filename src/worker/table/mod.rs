@@ -1,6 +1,6 @@
 //! The table stage: cells in, typed columns out. It is safe Rust, and knows no file format.
 //!
-//! 1. [`cells`] checks a module's batch and cuts it into chunks.
+//! 1. [`cells`] checks a module's batch and cuts it into chunks, and [`flatten`] may split their objects.
 //! 2. The first rows are kept back, so that [`layout`] can find the header. It then fits each row to the table, and
 //!    the [`editor`] makes any edits.
 //! 3. Each column gets a plan: from [`infer`], by its statistics, or from [`bind`], by a schema's field.
@@ -17,6 +17,7 @@ mod cells;
 mod columns;
 mod convert;
 mod editor;
+mod flatten;
 mod infer;
 mod layout;
 mod meter;
@@ -42,6 +43,7 @@ use self::cells::chunk::{Chunk, OwnedChunk};
 use self::cells::hidden::Hidden;
 use self::columns::Columns;
 use self::editor::Editor;
+use self::flatten::Flattener;
 use self::infer::plan::Plan;
 use self::layout::footer::SkipFooter;
 pub use self::meter::Meter;
@@ -51,9 +53,9 @@ use self::rules::Rules;
 pub use self::rules::{Layout, Traits};
 use self::summary::End;
 use self::tidy::merged::Merged;
-use crate::model::column::Type;
 use crate::model::labels::{Labels, TableLabels};
 use crate::model::limits::Budget;
+use crate::model::nested::Nested;
 use crate::model::options::Options;
 use crate::model::problem::{Problem, Result};
 use crate::model::tidy::Step;
@@ -83,6 +85,7 @@ pub struct Table {
     rules: Rules,
     meter: Meter,
     chunker: Chunker,
+    flattener: Option<Flattener>,
     hidden: Hidden,
     footer: SkipFooter,
     merged: Merged,
@@ -110,6 +113,7 @@ impl Table {
             )));
         }
         Ok(Self {
+            flattener: (options.flatten && traits.layout == Layout::Records).then(Flattener::default),
             hidden: Hidden::new(options.hidden, traits.range, traits.ragged),
             rules: Rules { is_member: pass.is_of_a_member(), ..Rules::new(traits, options, budget.limits) },
             meter: Meter::new(options, budget),
@@ -125,13 +129,26 @@ impl Table {
     }
 
     /// For a table of records, whose module names the columns.
-    pub fn add_column(&mut self, name: String, declared: Option<Type>, pass: &Pass) -> Result {
-        if self.rules.is_grid {
+    pub fn add_column(
+        &mut self,
+        name: String,
+        declared: Option<Nested>,
+        pass: &mut Pass,
+        sink: &mut dyn FrameSink,
+    ) -> Result {
+        let Self { rules, meter, columns, editor, flattener, .. } = self;
+        if rules.is_grid {
             return Err(Problem::parser_failed("declared a column in a grid"));
         }
         self.declared += 1;
-        // A second pass knows all the columns from the start.
-        if pass.is_replay() { Ok(()) } else { self.columns.add(Some(name), declared, &self.rules) }
+        match flattener {
+            Some(flattener) => {
+                flattener.declare(name, declared, &mut Work { rules, meter, columns, editor, pass, sink })
+            }
+            // A second pass knows all the columns from the start.
+            None if pass.is_replay() => Ok(()),
+            None => columns.declare(name, declared.as_ref(), rules).map(drop),
+        }
     }
 
     /// Takes what the format says of the column that was declared last.
@@ -157,15 +174,18 @@ impl Table {
     }
 
     pub fn push(&mut self, batch: &CellBatch<'_>, pass: &mut Pass, sink: &mut dyn FrameSink) -> Result<Flow> {
-        let Self { rules, meter, chunker, hidden, footer, merged, columns, editor, stage, .. } = self;
+        let Self { rules, meter, chunker, flattener, hidden, footer, merged, columns, editor, stage, .. } = self;
         if let Some(positions) = hidden.settle_columns(rules.limits.columns) {
             rules.areas.positions = Some(positions);
         }
         let mut work = Work { rules, meter, columns, editor, pass, sink };
-        chunker.split(batch, rules, meter, |chunk| {
-            footer.push(hidden.apply(chunk), |chunk| {
-                merged.push(chunk, (rules, meter), |chunk| stage.push(chunk, &mut work))
-            })
+        let mut take = |chunk: Chunk<'_>, work: &mut Work<'_>| {
+            footer
+                .push(hidden.apply(chunk), |chunk| merged.push(chunk, (rules, meter), |chunk| stage.push(chunk, work)))
+        };
+        chunker.split(batch, rules, meter, |chunk| match flattener {
+            Some(flattener) => flattener.push(chunk, &mut work, &mut take),
+            None => take(chunk, &mut work),
         })
     }
 
@@ -173,7 +193,8 @@ impl Table {
     /// records, and states their number. A cell counts as a number's eight bytes.
     pub fn unpacked_row_bytes(&self) -> u64 {
         let is_columnar = !self.rules.is_grid && self.rules.traits.row_count.is_some();
-        if is_columnar { 8 * self.columns.sources.len() as u64 } else { 0 }
+        let columns = if self.flattener.is_some() { self.declared } else { self.columns.sources.len() };
+        if is_columnar { 8 * columns as u64 } else { 0 }
     }
 
     /// The cells handled since the last call, padding included.
@@ -183,15 +204,25 @@ impl Table {
 
     /// Returns the position and the name of each of the file's columns. A grid with no content sends nothing, and has none.
     pub fn finish(self, pass: &mut Pass, sink: &mut dyn FrameSink) -> Result<Vec<(u32, String)>> {
-        let Self { rules, meter, hidden, footer, merged, mut columns, labels, mut editor, stage, .. } = self;
+        let Self {
+            rules, meter, flattener, hidden, footer, merged, mut columns, mut labels, mut editor, stage, ..
+        } = self;
         let mut work = Work { rules: &rules, meter: &meter, columns: &mut columns, editor: &mut editor, pass, sink };
+        let flattened = flattener.map(|flattener| flattener.finish(&mut work)).transpose()?;
+        if let Some(places) = &flattened {
+            labels = labels.moved(places.iter().copied());
+        }
         let end = End { last_row: footer.last_row(), hidden_rows: hidden.warning(), fills: merged.fills, labels };
         let plan = match stage {
             Stage::Head(head, plan) if rules.is_grid && head.is_blank() => plan,
             Stage::Head(head, plan) => Body::start(&head.chunk(), true, plan, &mut work)?.finish(end, &mut work)?,
             Stage::Body(body) => body.finish(end, &mut work)?,
         };
-        let names = (0..).map(|index| rules.areas.position(index)).zip(columns.names(&rules)).collect();
+        let names = columns.names(&rules);
+        let names = match flattened {
+            Some(places) => places.into_iter().map(|(own, index)| (own as u32 + 1, names[index].clone())).collect(),
+            None => (0..).map(|index| rules.areas.position(index)).zip(names).collect(),
+        };
         pass.record(Surveyed { columns, plan, editor: Some(editor) });
         Ok(names)
     }

@@ -3,16 +3,13 @@
 //! A table's types are forecast from its head, and rows are sent under that forecast. If a later cell changes a
 //! decision, the rest of the file is only surveyed, and the module runs again with every plan known.
 
-use std::collections::{HashMap, VecDeque};
+use std::collections::VecDeque;
 
 use super::columns::Columns;
 use super::editor::Editor;
-use super::infer::decide::Decision;
-use super::infer::plan::Plan;
-use crate::model::column::Column;
+use super::infer::plan::{JointPlan, Plan};
 use crate::model::problem::{Problem, Result};
 use crate::protocol::Part;
-use crate::value::marks::Marks;
 
 /// One run of a module over a file, through all its tables.
 #[derive(Default)]
@@ -31,7 +28,7 @@ pub(super) enum Role {
     /// It is one of several members, and only its statistics are wanted, added to those of the members before it.
     Survey { earlier: Option<String> },
     /// It is one of several members, and the columns of all have been decided, by name.
-    Joined(HashMap<String, Decision>),
+    Joined(JointPlan),
 }
 
 /// It only ever moves down this list.
@@ -56,16 +53,13 @@ pub(super) struct Surveyed {
 
 impl Pass {
     pub fn new(part: Option<Part>) -> Self {
-        let decision = |(Column { name, kind, big_ints }, marks): (Column, Marks)| {
-            (name, Decision { kind, decimal: marks.decimal, order: marks.date_order, big_ints })
-        };
         match part {
             None => Self::default(),
             Some(Part::Survey { earlier }) => Self { role: Role::Survey { earlier }, ..Self::default() },
             // Other members' rows have gone before, so these cannot be sent on trial.
             Some(Part::Rows { columns, is_steady }) => Self {
                 phase: if is_steady { Phase::Forecast } else { Phase::Survey },
-                role: Role::Joined(columns.into_iter().map(decision).collect()),
+                role: Role::Joined(JointPlan::new(columns)),
                 ..Self::default()
             },
         }

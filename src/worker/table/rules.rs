@@ -68,6 +68,11 @@ impl Rules {
         Self { options: options.clone(), traits, areas: Areas::default(), matcher, is_grid, is_member: false, limits }
     }
 
+    /// Whether json columns get inner types. A schema has said what its fields are.
+    pub fn is_native(&self) -> bool {
+        self.options.native_nested && self.options.schema.is_none()
+    }
+
     /// The spellings of null in a schema's field. The lists are not joined, since thousands of fields may share them.
     #[inline(always)]
     pub fn missing_values<'a>(&'a self, field: &'a Field) -> impl Iterator<Item = &'a String> {

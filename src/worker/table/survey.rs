@@ -16,6 +16,7 @@ use super::summary::End;
 use super::{Rules, Traits};
 use crate::model::column::Column;
 use crate::model::limits::Limit;
+use crate::model::nested::Nested;
 use crate::model::problem::{Problem, Result};
 use crate::protocol::{Summary, Survey};
 
@@ -71,6 +72,8 @@ impl Joint {
         for index in plan.kept() {
             let mut source = own.sources[index].clone();
             source.name = Some(names[index].clone());
+            // The joined columns stand in the order in which they were first seen.
+            source.path.clear();
             self.last_row = self.last_row.max(source.shift(start));
             if alone[index].doubt.is_none() {
                 source.clues.marks_alone.add(alone[index].decision.decimal);
@@ -81,7 +84,8 @@ impl Joint {
                 None => self.columns.sources.push(source),
             }
         }
-        if self.columns.sources.len() as u64 > rules.limits.columns {
+        let parts: usize = self.columns.sources.iter().map(|source| source.nested.parts()).sum();
+        if self.columns.sources.len() as u64 > rules.limits.columns || parts > Nested::MOST_PARTS {
             return Err(Problem::over(Limit::Columns, "the members have too many columns between them"));
         }
         Ok(())

@@ -1,7 +1,7 @@
 //! What a schema's fields mean as columns.
 
 use arrow_schema::{DataType, Field, FieldRef, Fields};
-use rowgate_sdk::{Column, ColumnType, Error, Limit, Limits, Output, Result};
+use rowgate_sdk::{Column, ColumnType, Error, Inner, Limit, Limits, Output, Result};
 
 use crate::period::Frequency;
 
@@ -65,6 +65,24 @@ pub fn declare(field: &Field) -> Column {
         (Binary | LargeBinary | BinaryView | FixedSizeBinary(_), _) => ColumnType::Bytes,
         _ => ColumnType::Json,
     })
+}
+
+/// The same, with the inner types of a nested column.
+pub fn declare_in_full(field: &Field) -> Column {
+    use DataType::*;
+    let part = |field: &FieldRef| match value_type(field.data_type()) {
+        Float32 => Column::new(field.name()).of_type(ColumnType::Float32),
+        _ => declare_in_full(field),
+    };
+    let inner = match value_type(field.data_type()) {
+        List(item) | LargeList(item) | ListView(item) | LargeListView(item) | FixedSizeList(item, _) => {
+            Inner::List(part(item))
+        }
+        Struct(fields) => Inner::Struct(fields.iter().map(part).collect()),
+        Map(entries, _) if let [key, value] = children(entries.data_type())[..] => Inner::Map(part(key), part(value)),
+        _ => return declare(field),
+    };
+    Column::new(field.name()).holding(inner)
 }
 
 /// Values with a zone count from the epoch in UTC, whatever the zone is called.

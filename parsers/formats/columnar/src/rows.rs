@@ -30,7 +30,8 @@ impl<'o> Rows<'o> {
             return Err(Error::empty("the file has no columns; export it again with its data"));
         }
         let mut table = output.table(Table::records(format).row_count(count))?;
-        fields.iter().try_for_each(|field| table.add_column(columns::declare(field)))?;
+        let declare = if options.inner_types { columns::declare_in_full } else { columns::declare };
+        fields.iter().try_for_each(|field| table.add_column(declare(field)))?;
         let buffers = Buffers { json: Json::new(options.limits), scratch: String::new() };
         Ok(Self { table, fields: fields.clone(), written: 0, buffers })
     }

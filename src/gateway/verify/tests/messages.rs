@@ -40,8 +40,9 @@ fn every_message() -> Vec<Value> {
         regions: regions(),
         read_as: guess("parser.own", "1"),
         warnings: warnings(),
+        suggestions: remedies(),
     };
-    let columns = vec![Column { name: text(), kind: Type::Int, big_ints: false }];
+    let columns = vec![Column::new(text(), Type::Int)];
     let reject = Reject { member: Some(text()), ..Reject::saying(1, "text", Some("text"), RejectCode::Type, "text") };
     let matching = || Matching {
         headers: vec![HeaderSample { name: text(), position: 1, samples: vec![text()] }],

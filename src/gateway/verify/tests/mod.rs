@@ -2,6 +2,7 @@
 
 mod batch;
 mod messages;
+mod nested;
 mod reply;
 
 use arrow_buffer::ToByteSlice;

@@ -57,7 +57,9 @@ function suggestionNotices(step, scene) {
   const { state, words } = scene;
   const isWarnedOf = (/** @type {string} */ steps) =>
     state.report?.warnings.some(({ code }) => code === { header: "header_rows", footer: "totals_row" }[steps]);
-  const due = (state.report?.suggestions ?? []).filter(
+  // The others are for a developer, who knows what the keys of a JSON object mean.
+  const ofTidy = (state.report?.suggestions ?? []).filter(({ options }) => "tidy" in options);
+  const due = ofTidy.filter(
     ({ options }) => LAYOUT_STEPS.includes(options.tidy) === (step === "columns") && !isWarnedOf(options.tidy),
   );
   return [...Map.groupBy(due, ({ options }) => options.tidy)].flatMap(([tidy, suggestions]) => {

@@ -27,6 +27,7 @@ const SCRIPTS: &[&str] = &[
     include_str!("files.js"),
     include_str!("options.js"),
     include_str!("rows.js"),
+    include_str!("profile.js"),
     include_str!("guesses.js"),
     include_str!("downloads.js"),
     include_str!("preview.js"),

@@ -1,7 +1,7 @@
 // The controls that set options: the choice of a table or member, matching, the switch for `tidy`, and the form for the rest.
 
 /** The page has controls of its own for these. */
-const OWN_OPTIONS = ["output", "limit", "row_numbers", "schema", "formulas"];
+const OWN_OPTIONS = ["output", "limit", "row_numbers", "schema", "formulas", "profile"];
 
 /** @type {MatchingWords} */
 const MATCHING_WORDS = {

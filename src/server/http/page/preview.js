@@ -1,6 +1,6 @@
 // Reading the file after each change, and showing the answer.
 
-const PREVIEW = { output: "json", limit: "100", row_numbers: "true", big_ints: "string" };
+const PREVIEW = { output: "json", limit: "100", row_numbers: "true", big_ints: "string", profile: "true" };
 
 /** It is aborted when a later preview takes this one's place. */
 let previewing = new AbortController();
@@ -53,6 +53,7 @@ async function showResult(result) {
   showWarnings(result.warnings);
   showReadAs(result);
   showTidying(result);
+  showProfiles(result.columns);
   await Promise.all([showRows(result), showFindings(result)]);
 }
 
@@ -83,6 +84,7 @@ function showFindings(answer) {
 
 function hideResult() {
   showTidying({});
+  showProfiles([]);
   part("rows").hidden = part("guessed").hidden = true;
   byId("download", HTMLButtonElement).disabled = true;
 }

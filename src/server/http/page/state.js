@@ -4,7 +4,13 @@
  * The members of a report and of a problem document that only the page shows. docs/http.md describes them.
  * @typedef {{row: number, column: string | null, value: string | null, code: string, message: string, member?: string}} Reject
  * @typedef {Record<string, unknown>} ReadAs
- * @typedef {{name: string, type: string, nulls: number, unit?: string, read_as?: ReadAs}} Column
+ * @typedef {string | number | boolean | null} Scalar
+ * @typedef {{from: Scalar, to: Scalar, count: number}} Bin
+ * @typedef {{
+ *   min: Scalar, max: Scalar, mean: number | null, distinct: number, estimated: boolean,
+ *   top: {value: Scalar, count: number}[], histogram: Bin[],
+ * }} Profile
+ * @typedef {{name: string, type: string, nulls: number, unit?: string, read_as?: ReadAs, profile?: Profile}} Column
  * @typedef {{code: string, message: string, count: number, remedies?: Remedy[]}} Warning
  * @typedef {{step: string, column: string | null, count: number, row: number | null, example: string | null, rows?: number[]}} Tidied
  * @typedef {{message: string, options: RemedyOptions}} Suggestion

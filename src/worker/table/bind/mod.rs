@@ -89,6 +89,7 @@ impl Binding {
             kind: *kind,
             // Whether a value passes 2^53 cannot be known in one pass, so every integer field is treated alike.
             big_ints: rules.options.big_ints_as_strings && field.kind == FieldType::Integer,
+            nested: None,
         };
         schema(rules).0.fields.iter().zip(&self.kinds).map(column).collect()
     }

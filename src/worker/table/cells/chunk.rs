@@ -2,6 +2,7 @@
 
 use super::cell::{Cell, RawCell};
 use crate::protocol::abi::kind;
+use crate::value::Value;
 use crate::worker::table::convert::WINDOW;
 
 #[derive(Clone, Copy)]
@@ -106,6 +107,29 @@ impl OwnedChunk {
         self.memory.extend_from_slice(bytes);
         self.memory.extend_from_slice(&[0; WINDOW]);
         cell
+    }
+
+    /// The same for the cell that stands for `value`.
+    pub fn add_value(&mut self, value: Value<'_>) -> Cell {
+        match value {
+            Value::Null => Cell::NULL,
+            Value::Uncached => self.add_cell(kind::UNCACHED, &[]),
+            Value::Raw(text) => self.add_cell(kind::RAW, text.as_bytes()),
+            Value::String(text) => self.add_cell(kind::STRING, text.as_bytes()),
+            Value::Number(text) => self.add_cell(kind::NUMBER, text.as_bytes()),
+            Value::Decimal(text) => self.add_cell(kind::DECIMAL, text.as_bytes()),
+            Value::Json(text) => self.add_cell(kind::JSON, text.as_bytes()),
+            Value::Error(text) => self.add_cell(kind::ERROR, text.as_bytes()),
+            Value::Bytes(bytes) => self.add_cell(kind::BYTES, bytes),
+            Value::Bool(value) => self.add_cell(kind::BOOL, &[value.into()]),
+            Value::Int(value) => self.add_cell(kind::INT, &value.to_le_bytes()),
+            Value::Float(value) => self.add_cell(kind::FLOAT, &value.to_le_bytes()),
+            Value::Date(days) => self.add_cell(kind::DATE, &days.to_le_bytes()),
+            Value::Time(nanos) => self.add_cell(kind::TIME, &nanos.to_le_bytes()),
+            Value::Timestamp { nanos, zoned: false } => self.add_cell(kind::TIMESTAMP, &nanos.to_le_bytes()),
+            Value::Timestamp { nanos, zoned: true } => self.add_cell(kind::TIMESTAMPTZ, &nanos.to_le_bytes()),
+            Value::Duration(nanos) => self.add_cell(kind::DURATION, &nanos.to_le_bytes()),
+        }
     }
 
     pub fn add_row(&mut self, number: u32, cells: &[Cell]) {

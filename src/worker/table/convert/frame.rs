@@ -39,6 +39,22 @@ impl FrameBuffer {
         start..start + length
     }
 
+    pub fn put_part(&mut self, bytes: &[u8]) {
+        let part = self.part(bytes.len());
+        self.bytes[part].copy_from_slice(bytes);
+    }
+
+    /// The values of a column of json that has been written from `start` on.
+    pub fn texts(&self, start: usize, rows: usize) -> impl Iterator<Item = Option<&str>> {
+        let (validity, rest) = self.bytes[start..].split_at(rows.div_ceil(8).next_multiple_of(ALIGNMENT));
+        let (offsets, texts) = rest.split_at(((rows + 1) * 4).next_multiple_of(ALIGNMENT));
+        let offset = |index: usize| u32::from_le_bytes(offsets.as_chunks().0[index]) as usize;
+        (0..rows).map(move |row| {
+            let text = simdutf8::basic::from_utf8(&texts[offset(row)..offset(row + 1)]).ok();
+            text.filter(|_| arrow_buffer::bit_util::get_bit(validity, row))
+        })
+    }
+
     /// A bitmap with every bit set.
     pub fn bitmap(&mut self, bits: usize) -> usize {
         let part = self.part(bits.div_ceil(8));

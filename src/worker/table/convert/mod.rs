@@ -9,6 +9,7 @@ mod fast;
 mod forced;
 mod frame;
 mod inferred;
+pub mod nested;
 mod swar;
 #[cfg(test)]
 mod tests;

@@ -11,6 +11,7 @@ mod dates;
 pub mod decide;
 pub mod margin;
 mod marks;
+pub mod nested;
 pub mod plan;
 pub mod reading;
 pub mod stats;

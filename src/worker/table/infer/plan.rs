@@ -1,9 +1,10 @@
 //! The decisions for all of a table's columns, and what the report says of them.
 
-use std::collections::HashMap;
+use std::collections::{BTreeMap, HashMap};
 
 use super::decide::{Context, Decision, Doubt, Inference};
-use crate::model::column::Column;
+use crate::model::column::{Column, Type};
+use crate::model::nested::Nested;
 use crate::model::report::ReadAs;
 use crate::value::marks::{DecimalMark, Marks};
 use crate::worker::table::Rules;
@@ -17,6 +18,28 @@ pub struct Plan {
     pub decisions: Vec<Decision>,
     /// The indexes of those that `tidy` leaves out, in order.
     empty: Vec<usize>,
+    /// The indexes of those that the result has, in its order.
+    kept: Vec<usize>,
+    /// By index, the inner types of the json columns that have any.
+    pub nested: BTreeMap<usize, Nested>,
+}
+
+/// What has been decided for the columns of all joined members, by their names.
+#[derive(Default)]
+pub struct JointPlan {
+    pub decisions: HashMap<String, Decision>,
+    nested: HashMap<String, Nested>,
+}
+
+impl JointPlan {
+    pub fn new(columns: Vec<(Column, Marks)>) -> Self {
+        let mut joint = Self::default();
+        for (Column { name, kind, big_ints, nested }, marks) in columns {
+            joint.nested.extend(nested.map(|nested| (name.clone(), nested)));
+            joint.decisions.insert(name, Decision { kind, decimal: marks.decimal, order: marks.date_order, big_ints });
+        }
+        joint
+    }
 }
 
 impl Plan {
@@ -25,19 +48,29 @@ impl Plan {
         for decision in &mut decisions {
             decision.big_ints &= rules.options.big_ints_as_strings;
         }
-        let empty = (first..decisions.len()).filter(|index| columns.sources[*index].is_left_out(rules)).collect();
-        Self { first, decisions, empty }
+        let source = |index: &usize| &columns.sources[*index];
+        let (empty, mut kept): (Vec<_>, Vec<_>) =
+            (first..decisions.len()).partition(|index| source(index).is_left_out(rules));
+        if rules.options.flatten {
+            kept.sort_by_key(|index| &source(index).path);
+        }
+        let are_json = kept.iter().filter(|index| decisions[**index].kind == Type::Json);
+        let nested = are_json.filter_map(|index| Some((*index, source(index).nested.decide()?))).collect();
+        Self { first, decisions, empty, kept, nested }
     }
 
     /// Takes the decisions that were made for all joined members. A column that is not among those is never sent.
-    pub fn adopt(&mut self, joint: &HashMap<String, Decision>, columns: &Columns, rules: &Rules) {
-        let decision = |name: &String| joint.get(name).copied().unwrap_or(Decision::TEXT);
-        self.decisions = columns.names(rules).iter().map(decision).collect();
+    pub fn adopt(&mut self, joint: &JointPlan, columns: &Columns, rules: &Rules) {
+        let names = columns.names(rules);
+        self.decisions =
+            names.iter().map(|name| joint.decisions.get(name).copied().unwrap_or(Decision::TEXT)).collect();
+        self.nested =
+            (0..).zip(&names).filter_map(|(index, name)| Some((index, joint.nested.get(name)?.clone()))).collect();
     }
 
     /// The indexes of the columns that the result has.
     pub fn kept(&self) -> impl Iterator<Item = usize> {
-        (self.first..self.decisions.len()).filter(|index| self.empty.binary_search(index).is_err())
+        self.kept.iter().copied()
     }
 
     pub fn left_out(&self) -> &[usize] {
@@ -49,7 +82,7 @@ impl Plan {
         let mut names = columns.names(rules);
         let column = |index: usize| {
             let Decision { kind, big_ints, .. } = self.decisions[index];
-            Column { name: std::mem::take(&mut names[index]), kind, big_ints }
+            Column { name: std::mem::take(&mut names[index]), kind, big_ints, nested: self.nested.get(&index).cloned() }
         };
         self.kept().map(column).collect()
     }
