@@ -4,7 +4,7 @@ use std::io::{self, BufRead, Read};
 
 use flate2::bufread::GzDecoder;
 
-use crate::{Fault, Framing};
+use crate::{Fault, Framing, is_all_zeros};
 
 /// The first byte of a member.
 const MAGIC: u8 = 0x1F;
@@ -46,18 +46,6 @@ impl Read for Decoder<'_> {
             if count > 0 || buffer.is_empty() || !self.next_member()? {
                 return Ok(count);
             }
-        }
-    }
-}
-
-/// Writers that work in fixed blocks, as tar does, fill the last one with zeros.
-fn is_all_zeros(mut rest: impl Read) -> io::Result<bool> {
-    let mut block = [0; 4096];
-    loop {
-        match rest.read(&mut block)? {
-            0 => return Ok(true),
-            count if block[..count].iter().fold(0, |seen, byte| seen | byte) != 0 => return Ok(false),
-            _ => {}
         }
     }
 }
