@@ -30,13 +30,17 @@ pub struct Guess {
 
 impl Guess {
     pub fn of(input: &Input) -> Self {
-        Self::within(input, EVIDENCE_BYTES)
+        Self::within(&mut input.clone(), EVIDENCE_BYTES)
     }
 
-    fn within(input: &Input, most_bytes: usize) -> Self {
-        let evidence = evidence(input, most_bytes);
-        let mut others = ranked(&evidence);
-        Self { likely: if is_mostly_utf8(&evidence) { Encoding::Utf8 } else { others.remove(0) }, others }
+    fn within(input: &mut dyn Read, most_bytes: usize) -> Self {
+        Self::of_text(&evidence(input, most_bytes))
+    }
+
+    /// For a binary format, which gathers the evidence itself: some values with other than ASCII, one to a line.
+    pub fn of_text(evidence: &[u8]) -> Self {
+        let mut others = ranked(evidence);
+        Self { likely: if is_mostly_utf8(evidence) { Encoding::Utf8 } else { others.remove(0) }, others }
     }
 }
 
@@ -45,13 +49,18 @@ pub fn guess_legacy(input: &Input) -> Encoding {
     Guess::of(input).likely
 }
 
+/// The same, for text that is only a part of the file.
+pub fn guess_legacy_in(bytes: &mut dyn Read) -> Encoding {
+    Guess::within(bytes, EVIDENCE_BYTES).likely
+}
+
 /// The believable encodings for a file that has turned out not to be in the `failed` one.
 pub fn alternatives(input: &Input, failed: Encoding) -> Vec<Encoding> {
     let head = input.bytes_at(0, 4096);
     let mut believable = match crate::unicode_by_pattern(&head) {
         Some(wide) if wide != Encoding::Utf8 => vec![wide],
         _ => {
-            let guess = Guess::within(input, EVIDENCE_FOR_REMEDIES);
+            let guess = Guess::within(&mut input.clone(), EVIDENCE_FOR_REMEDIES);
             // It has a character for every byte, so it reads any file.
             let last_resort =
                 Some(Encoding::Other(WINDOWS_1252)).filter(|it| guess.likely != *it && !guess.others.contains(it));
@@ -63,9 +72,9 @@ pub fn alternatives(input: &Input, failed: Encoding) -> Vec<Encoding> {
 }
 
 /// The first lines that have other than ASCII.
-fn evidence(input: &Input, most_bytes: usize) -> Vec<u8> {
+fn evidence(input: &mut dyn Read, most_bytes: usize) -> Vec<u8> {
     let mut evidence = Vec::new();
-    let mut lines = BufReader::with_capacity(64 * 1024, input.clone());
+    let mut lines = BufReader::with_capacity(64 * 1024, input);
     let mut line = Vec::new();
     while evidence.len() < most_bytes {
         // Straight to the line of the next byte that is not ASCII.
