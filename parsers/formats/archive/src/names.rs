@@ -1,4 +1,4 @@
-//! What the names in a zip suggest. A name is only ever a label, never a path.
+//! What the names in an archive suggest. A name is only ever a label, never a path.
 
 const DATA_EXTENSIONS: [&str; 24] = [
     "csv", "tsv", "tab", "psv", "json", "jsonl", "ndjson", "geojson", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet",

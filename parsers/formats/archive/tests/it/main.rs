@@ -1,5 +1,8 @@
 //! Each format's member must come out whole, or not at all.
 
+mod streams;
+mod tar;
+
 use std::io::{Cursor, Write};
 
 use rowgate_sdk::testing::{self, Parsed};
@@ -18,6 +21,18 @@ fn zstd(content: &[u8]) -> Vec<u8> {
     compress_to_vec(content, CompressionLevel::Fastest)
 }
 
+fn bzip2(content: &[u8]) -> Vec<u8> {
+    let mut encoder = bzip2::write::BzEncoder::new(Vec::new(), bzip2::Compression::fast());
+    encoder.write_all(content).unwrap();
+    encoder.finish().unwrap()
+}
+
+fn xz(content: &[u8]) -> Vec<u8> {
+    let mut encoder = lzma_rust2::XzWriter::new(Vec::new(), lzma_rust2::XzOptions::with_preset(0)).unwrap();
+    encoder.write_all(content).unwrap();
+    encoder.finish().unwrap()
+}
+
 fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     let mut writer = zip::ZipWriter::new(Cursor::new(Vec::new()));
     for (name, content) in members {
@@ -27,8 +42,8 @@ fn zip(members: &[(&str, &[u8])]) -> Vec<u8> {
     writer.finish().unwrap().into_inner()
 }
 
-fn in_each_format(content: &[u8]) -> [Vec<u8>; 3] {
-    [gzip(content), zstd(content), zip(&[("table.csv", content)])]
+fn in_each_format(content: &[u8]) -> [Vec<u8>; 5] {
+    [gzip(content), zstd(content), bzip2(content), xz(content), zip(&[("table.csv", content)])]
 }
 
 fn unpack(file: &[u8]) -> Result<Parsed> {
@@ -62,7 +77,12 @@ fn content_comes_back_up_to_the_limit() {
 #[test]
 fn joined_streams_are_one_file() {
     let skippable = b"\x50\x2A\x4D\x18\x02\0\0\0ab".to_vec();
-    for parts in [[gzip(TABLE), gzip(TABLE), vec![0; 512]], [skippable, zstd(TABLE), zstd(TABLE)]] {
+    for parts in [
+        [gzip(TABLE), gzip(TABLE), vec![0; 512]],
+        [skippable, zstd(TABLE), zstd(TABLE)],
+        [bzip2(TABLE), [bzip2(b""), bzip2(TABLE)].concat(), vec![0; 511]],
+        [xz(TABLE), [vec![0; 8], xz(b""), xz(TABLE)].concat(), vec![0; 512]],
+    ] {
         assert_eq!(unpack(&parts.concat()).unwrap().member, TABLE.repeat(2));
     }
 }
@@ -70,7 +90,8 @@ fn joined_streams_are_one_file() {
 #[test]
 fn every_truncation_is_refused() {
     for file in in_each_format(TABLE) {
-        for length in 4..file.len() {
+        // bzip2's magic is printable, so it is not enough.
+        for length in if file.starts_with(b"BZh") { 15 } else { 4 }..file.len() {
             assert_eq!(code(unpack(&file[..length])), RefusalCode::Malformed, "{length} of {file:?}");
         }
     }
@@ -91,7 +112,9 @@ fn damage_never_changes_the_content() {
 
 #[test]
 fn other_files_are_declined() {
-    assert_eq!(unpack(b"PK,name\n1,Ada\n"), Err(Error::Declined));
+    for text in ["PK,name\n1,Ada\n", "BZh91AY&SY,name,town\n1,Ada,Bern\n"] {
+        assert_eq!(unpack(text.as_bytes()), Err(Error::Declined));
+    }
 }
 
 #[test]
