@@ -12,13 +12,13 @@ use crate::survey::Survey;
 use crate::xls::{self, Xls};
 use crate::xlsb::Xlsb;
 use crate::xlsx::Xlsx;
-use crate::{ods, sheets};
+use crate::{docx, ods, sheets};
 
 const ZIPPED_FORMATS: [&str; 4] = ["xlsx", "xlsm", "xlsb", "ods"];
 const ZIPPED_EXTENSIONS: [&str; 7] = ["xlsx", "xltx", "xlsm", "xltm", "xlsb", "ods", "ots"];
 const USUAL_MAIN_PARTS: [&str; 2] = ["xl/workbook.xml", "xl/workbook.bin"];
 
-const WORD: &str = "a Word document";
+const OLD_WORD: &str = "a Word document in the old format (doc)";
 const POWERPOINT: &str = "a PowerPoint presentation";
 const VISIO: &str = "a Visio drawing";
 
@@ -49,7 +49,7 @@ fn open_compound(file: &[u8], options: &Options) -> Result<(Vec<u8>, Findings)> 
         }
     }
     let kind = compound.root_streams().find_map(|node| match node.name.as_str() {
-        "worddocument" => Some(WORD),
+        "worddocument" => Some(OLD_WORD),
         "powerpoint document" => Some(POWERPOINT),
         "visiodocument" => Some(VISIO),
         "__properties_version1.0" => Some("an Outlook message"),
@@ -70,7 +70,9 @@ fn read_zip(input: Input, options: &Options, output: &mut Output) -> Result {
     };
     let has_any = |wanted: &[&str]| directory.names().any(|name| wanted.contains(&normalize_name(&name).as_str()));
     if has_any(&[ROOT_RELATIONSHIPS, USUAL_MAIN_PARTS[0], USUAL_MAIN_PARTS[1]]) {
-        read_package(Container::open(directory, options.limits)?, options, output)
+        let is_word = !has_any(&USUAL_MAIN_PARTS) && directory.names().any(|name| name.starts_with("word/"));
+        let outcome = Container::open(directory, options.limits).and_then(|zip| read_package(zip, options, output));
+        if is_word { outcome.map_err(docx::reword) } else { outcome }
     } else if has_any(&["mimetype", "content.xml"]) {
         ods::parse(Container::open(directory, options.limits)?, options, output)
     } else {
@@ -88,11 +90,15 @@ fn read_package(mut container: Container, options: &Options, output: &mut Output
     let says_binary = main == USUAL_MAIN_PARTS[1] || content_type.contains("ms-excel.sheet.binary");
     let is_binary = match root.as_deref() {
         Ok("workbook") => false,
-        Ok("document") => return Err(no_workbook(WORD)),
+        Ok("document") => {
+            let survey = Survey::of(&mut container, &types, options.limits)?;
+            return docx::read(container, main, survey, options, output);
+        }
         Ok("presentation") => return Err(no_workbook(POWERPOINT)),
         Ok("VisioDocument") => return Err(no_workbook(VISIO)),
         _ if main == USUAL_MAIN_PARTS[0] || content_type.contains("spreadsheetml") => false,
         _ if says_binary => true,
+        Err(error) if content_type.contains("wordprocessingml") => return Err(error.clone()),
         _ => return Err(Error::Declined),
     };
     let survey = Survey::of(&mut container, &types, options.limits)?;

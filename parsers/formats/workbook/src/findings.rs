@@ -1,4 +1,4 @@
-//! What an Excel workbook holds besides values: things that run, and things that point outside it.
+//! What an Excel workbook or a Word document holds besides values: things that run, and things that point outside it.
 
 use std::collections::BTreeSet;
 
@@ -13,15 +13,23 @@ pub enum Finding {
     EmbeddedObject,
     LinkedObject,
     Entities,
+    EmbeddedDocument,
+    ComputedField,
     LinkedWorkbook,
+    LinkedFile,
+    RemoteTemplate,
     Connection,
 }
 
 pub type Findings = BTreeSet<Finding>;
 
 pub fn report(findings: &Findings, output: &mut Output) -> Result {
+    report_in("workbook", findings, output)
+}
+
+pub fn report_in(kind_of_file: &str, findings: &Findings, output: &mut Output) -> Result {
     let external = |what| {
-        let message = format!("the workbook has {what}, which was not followed; the values are those last saved");
+        let message = format!("the {kind_of_file} has {what}, which was not followed; the values are those last saved");
         Warning::new(WarningCode::ExternalReference, message)
     };
     findings.iter().try_for_each(|finding| match finding {
@@ -32,6 +40,10 @@ pub fn report(findings: &Findings, output: &mut Output) -> Result {
         Finding::EmbeddedObject => output.active("an embedded OLE object"),
         Finding::LinkedObject => output.active("a linked OLE object"),
         Finding::Entities => output.active("XML entity declarations"),
+        Finding::EmbeddedDocument => output.active("an embedded document (altChunk)"),
+        Finding::ComputedField => output.active("a field whose name is computed, and may be DDE"),
+        Finding::LinkedFile => output.warn(external("a link to text or a picture in another file")),
+        Finding::RemoteTemplate => output.warn(external("a link to a remote template")),
         Finding::LinkedWorkbook => output.warn(external("a link to another workbook")),
         Finding::Connection => output.warn(external("a data connection")),
     })

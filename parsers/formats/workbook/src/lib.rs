@@ -1,4 +1,4 @@
-//! The `workbook` parser: spreadsheets, streamed sheet by sheet.
+//! The `workbook` parser: spreadsheets, streamed sheet by sheet, and the tables of Word documents (`docx`).
 //!
 //! `detect` tells which kind of workbook a file is. A format's own module (`xlsx`, `xlsb`, `xls`, `ods`) finds sheets
 //! and cells. The rest is common to formats: the zip (`container`) and its parts (`package`, `xml`), the OLE file
@@ -10,6 +10,7 @@ mod compound;
 mod container;
 mod context;
 mod detect;
+mod docx;
 mod findings;
 mod grid;
 mod ods;
@@ -71,6 +72,16 @@ rowgate_sdk::parser!(
             "media_types": [
                 "application/vnd.oasis.opendocument.spreadsheet",
                 "application/vnd.oasis.opendocument.spreadsheet-template"
+            ]
+        },
+        {
+            "name": "docx",
+            "extensions": ["docx", "docm", "dotx", "dotm"],
+            "media_types": [
+                "application/vnd.openxmlformats-officedocument.wordprocessingml.document",
+                "application/vnd.openxmlformats-officedocument.wordprocessingml.template",
+                "application/vnd.ms-word.document.macroenabled.12",
+                "application/vnd.ms-word.template.macroenabled.12"
             ]
         }
     ],

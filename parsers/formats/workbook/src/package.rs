@@ -17,7 +17,7 @@ pub struct Relationship {
     pub kind: String,
     /// The part that it leads to.
     pub target: String,
-    /// Whether it leads out of the package instead.
+    /// Whether it leads out of the package instead, to a `target` that is as it was written.
     pub is_external: bool,
 }
 
@@ -49,7 +49,8 @@ pub fn all_relationships(container: &mut Container, source: &str) -> Result<Vec<
         if let (Some(id), Some(kind), Some(target)) = (id, kind, target) {
             let is_external = mode.is_some_and(|mode| mode.eq_ignore_ascii_case("External"));
             let kind = kind.rsplit('/').next().unwrap_or_default().to_ascii_lowercase();
-            found.push(Relationship { id: id.into(), kind, target: resolve(folder, &target), is_external });
+            let target = if is_external { target.into() } else { resolve(folder, &target) };
+            found.push(Relationship { id: id.into(), kind, target, is_external });
         }
     }
     Ok(found)

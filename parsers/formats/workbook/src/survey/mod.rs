@@ -1,4 +1,4 @@
-//! Looks through every part of an Excel package before any row is sent.
+//! Looks through every part of an Excel or Word package before any row is sent.
 //!
 //! Part names are free, so a part is judged by its content type, by the relationships that lead to it, and by what it
 //! holds. Any one of the three is enough.
@@ -31,6 +31,8 @@ pub struct Survey {
     pub findings: Findings,
     /// By the normalised name of a sheet's part.
     pub hints: BTreeMap<String, Hints>,
+    /// The parts that may hold a Word document's text, and so its fields.
+    pub stories: Vec<String>,
     tail_bytes: usize,
     /// The normalised names of the parts that a relationship leads to, and of those among them that are links.
     related: BTreeSet<String>,
@@ -133,6 +135,9 @@ impl Survey {
                         _ => None,
                     });
                 }
+            }
+            "document" | "glossaryDocument" | "hdr" | "ftr" | "footnotes" | "endnotes" | "comments" => {
+                self.stories.push(part.to_owned());
             }
             "worksheet" | "workbook" => {
                 drop(xml);

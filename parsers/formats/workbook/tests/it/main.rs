@@ -6,6 +6,7 @@ mod book;
 mod cells;
 mod container;
 mod damage;
+mod docx;
 mod formulas;
 mod ods;
 mod oracle;
