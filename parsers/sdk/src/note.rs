@@ -40,6 +40,7 @@ pub(crate) enum Note {
         value: String,
     },
     Warning(Warning),
+    Suggestion(Remedy),
     Active {
         feature: String,
     },

@@ -5,7 +5,7 @@ use std::{fmt, io};
 use crate::error::clip;
 use crate::host::Host;
 use crate::note::Note;
-use crate::{Entry, Region, Result, Table, TableWriter, Warning};
+use crate::{Entry, Region, Remedy, Result, Table, TableWriter, Warning};
 
 /// Takes a file's tables, or an archive's member, and what was noticed on the way.
 #[derive(Default)]
@@ -62,6 +62,12 @@ impl Output {
     /// Warns the uploader. rowgate counts repeats of a code in a column, and keeps the first.
     pub fn warn(&mut self, warning: Warning) -> Result {
         self.host.note(Note::Warning(warning))
+    }
+
+    /// Offers another reading of a file that was not read wrongly. The label is a short clause in lower case, such as
+    /// `"users" holds 40 like records, which could be rows`, and quotes no values.
+    pub fn suggest(&mut self, remedy: Remedy) -> Result {
+        self.host.note(Note::Suggestion(remedy))
     }
 
     /// Reports active content, such as "a VBA project". rowgate refuses the file unless it was told to ignore it.

@@ -5,7 +5,7 @@ use std::fmt;
 
 use crate::abi::kind;
 use crate::host::Upload;
-use crate::{Area, Column, Entry, Input, Options, Output, Parse, Result, Table, Warning};
+use crate::{Area, Column, Entry, Input, Options, Output, Parse, Remedy, Result, Table, Warning};
 
 /// Runs `parse` on a file's bytes.
 ///
@@ -51,6 +51,8 @@ pub struct Parsed {
     pub read_as: BTreeMap<String, String>,
     /// Its warnings, one for each call.
     pub warnings: Vec<Warning>,
+    /// The other readings that it offered.
+    pub suggestions: Vec<Remedy>,
     /// The active features that it reported. They do not stop a test run.
     pub active: Vec<String>,
 }

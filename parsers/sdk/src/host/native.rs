@@ -67,6 +67,7 @@ impl Host {
             Note::Areas { areas } => self.table().areas.extend(areas),
             Note::ReadAs { option, value } => drop(parsed.read_as.insert(option, value)),
             Note::Warning(warning) => parsed.warnings.push(warning),
+            Note::Suggestion(remedy) => parsed.suggestions.push(remedy),
             Note::Active { feature } => parsed.active.push(feature),
         }
         Ok(())
