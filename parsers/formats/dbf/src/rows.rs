@@ -16,6 +16,7 @@ enum Flaw {
     NotOfItsType,
     CutCharacter,
     NotInCodePage,
+    LostMark,
 }
 
 pub fn write(header: &Header, options: &Options, output: &mut Output) -> Result {
@@ -27,7 +28,7 @@ pub fn write(header: &Header, options: &Options, output: &mut Output) -> Result 
         table = table.row_count(header.blocks().map(|block| live(block) as u64).sum());
     }
     let (table, warned) = (output.table(table)?, vec![0; header.fields.len()]);
-    let mut rows = Rows { header, table, code_page, warned, number: 0, spelling: String::new() };
+    let mut rows = Rows { header, table, code_page, warned, number: 0, has_marks: false, spelling: String::new() };
     rows.declare()?;
     for block in header.blocks() {
         block.chunks_exact(header.record_length).try_for_each(|record| rows.push_record(record))?;
@@ -44,6 +45,8 @@ struct Rows<'a> {
     warned: Vec<u8>,
     /// The record's number, as dBase shows it.
     number: u32,
+    /// Whether some record so far was marked as live.
+    has_marks: bool,
     spelling: String,
 }
 
@@ -76,10 +79,14 @@ impl Rows<'_> {
     fn push_record(&mut self, record: &[u8]) -> Result {
         self.number += 1;
         match record[0] {
-            b' ' => {}
+            b' ' => self.has_marks = true,
             b'*' => return Ok(()),
             // Some writers leave the mark unset. A record of nothing but zeros was never written, or was wiped.
-            0 if record.iter().any(|byte| *byte != 0) => {}
+            0 if record.iter().any(|byte| *byte != 0) => {
+                if self.has_marks {
+                    self.warn_once(Flaw::LostMark, 0)?;
+                }
+            }
             _ => {
                 let text = record[..record.len().min(60)].escape_ascii().to_string();
                 return self.table.bad_row(
@@ -159,6 +166,7 @@ impl Rows<'_> {
                 "the field is a memo, whose values are in a separate .dbt or .fpt file, so they are null here; to keep \
                  them, export the table as CSV"
             }
+            Flaw::LostMark => "unlike those above it, the record starts with a zero, so its values may have been wiped",
             Flaw::NotOfItsType => "a value is not of its field's type, and was kept as it is stored",
             Flaw::CutCharacter => "text was cut off in the middle of its last character, which is left out",
             Flaw::NotInCodePage => "text that is not in the table's code page is given as its bytes; set `encoding`",
