@@ -27,7 +27,8 @@ impl Pager {
         let header = input.bytes_at(0, HEADER_BYTES);
         if let [0x37, 0x7F, 0x06, 0x82 | 0x83, ..] = header[..] {
             return Err(Error::unsupported_format(format_args!(
-                "the file is an SQLite database's write-ahead log, which is not read; open the database, and {SEND_A_COPY}"
+                "the file is an SQLite database's write-ahead log, which is not read; open the database, and \
+                 {SEND_A_COPY}"
             )));
         }
         if !header.starts_with(b"SQLite format 3\0") {
