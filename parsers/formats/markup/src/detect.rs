@@ -10,6 +10,9 @@ pub enum Kind {
         is_certain: bool,
     },
     SpreadsheetMl,
+    Xml,
+    /// If its headers bear that out.
+    Mhtml,
 }
 
 const PAGE_TAGS: [&str; 12] =
@@ -21,6 +24,11 @@ const CONTENT_TAGS: [&str; 28] = [
 
 pub fn kind(ends: &HeadAndTail, options: &Options, output: &mut Output) -> Result<Kind> {
     let head = ends.head.trim_start();
+    let format = options.format.as_deref().unwrap_or("");
+    if !head.starts_with('<') && !["html", "htm", "xhtml", "spreadsheetml", "xml"].contains(&format) {
+        // With a delimiter, the uploader is asking for its lines.
+        return if options.delimiter.is_some() && format.is_empty() { Err(Error::Declined) } else { Ok(Kind::Mhtml) };
+    }
     let body = after_prolog(head);
     let prolog = &head[..head.len() - body.len()];
     let root = tag_name(body);
@@ -36,9 +44,7 @@ pub fn kind(ends: &HeadAndTail, options: &Options, output: &mut Output) -> Resul
     if is_workbook || (root.is_empty() && prolog.contains("<!doctype workbook")) {
         return Ok(Kind::SpreadsheetMl);
     }
-    if prolog.contains("<!entity") {
-        output.active("XML entity declarations")?;
-    }
+    report_entities(ends, output)?;
     let has_cells = body.contains("<td") || body.contains("<th>") || body.contains("<th ");
     if prolog.contains("<!doctype html") || root == "html" || (PAGE_TAGS.contains(&root) && has_cells) {
         return Ok(Kind::Html { is_certain: true });
@@ -48,12 +54,22 @@ pub fn kind(ends: &HeadAndTail, options: &Options, output: &mut Output) -> Resul
     if !is_xml && !is_format_given && starts_with_a_record(body) && !is_closed {
         return Err(Error::Declined);
     }
+    // Records may have HTML's names, as in `<table><row>`, and no declaration to show that they are XML.
+    if format == "xml" && is_closed && !body.contains("</td>") && !body.contains("<td>") {
+        return other_xml(local_name, root_tag);
+    }
     if (is_html && !is_xml) || (has_cells && (is_html || !is_xml)) || (root.is_empty() && prolog.contains("<!--")) {
         let is_text_by_name = options.has_extension(&["csv", "tsv", "txt"]);
         let ends_in_tag = ends.tail.trim_end().ends_with('>') && ends.tail.contains("</");
         return Ok(Kind::Html { is_certain: is_format_given || (ends_in_tag && !is_text_by_name) });
     }
-    if is_xml || is_closed { Err(other_xml(local_name, root_tag)) } else { Err(Error::Declined) }
+    if is_xml || is_closed { other_xml(local_name, root_tag) } else { Err(Error::Declined) }
+}
+
+pub fn report_entities(ends: &HeadAndTail, output: &mut Output) -> Result {
+    let head = ends.head.trim_start();
+    let prolog = &head[..head.len() - after_prolog(head).len()];
+    if prolog.contains("<!entity") { output.active("XML entity declarations") } else { Ok(()) }
 }
 
 /// Skips declarations and comments. One that does not end in sight takes all that is left.
@@ -84,18 +100,22 @@ fn starts_with_a_record(text: &str) -> bool {
     [">,", ">;", ">|"].iter().any(|mark| before_table.contains(mark))
 }
 
-fn other_xml(root: &str, root_tag: &str) -> Error {
+/// An empty `root` is out of sight, or has a name beyond ASCII, and is left to the XML reader to find.
+fn other_xml(root: &str, root_tag: &str) -> Result<Kind> {
+    let is_word = root_tag.contains("/wordprocessingml/") || root_tag.contains("/office/2006/xmlpackage");
     let (what, remedy) = match root {
-        "" => ("markup with no elements".into(), "export the data again, as CSV or xlsx"),
-        "svg" => ("an SVG image".into(), "send the data behind it as CSV or xlsx"),
-        "worddocument" => ("a Word XML document".into(), "copy its table into a spreadsheet, and send that"),
-        "document" if root_tag.contains("opendocument") => {
-            ("a flat OpenDocument file".into(), "save it as ods or xlsx")
+        "svg" => ("an SVG image", "send the data behind it as CSV or xlsx"),
+        _ if root == "worddocument" || (is_word && ["document", "package"].contains(&root)) => {
+            ("a Word XML document", "copy its table into a spreadsheet, and send that")
         }
-        _ => (
-            format!("XML (<{root:.40}>), but neither an HTML table nor an Excel 2003 XML spreadsheet"),
-            "export the data as CSV, JSON or xlsx",
-        ),
+        "document" | "document-content" if root_tag.contains("opendocument") => {
+            ("a flat OpenDocument file", "save it as ods or xlsx")
+        }
+        _ => return Ok(Kind::Xml),
     };
-    Error::unsupported_format(format_args!("the file is {what}; {remedy}"))
+    Err(Error::unsupported_format(format_args!("the file is {what}; {remedy}")))
+}
+
+pub fn no_elements() -> Error {
+    Error::unsupported_format("the file is markup with no elements; export the data again, as CSV or xlsx")
 }

@@ -1,9 +1,10 @@
 //! The file as UTF-8 text, whatever it is encoded in and whatever it claims.
 
-use rowgate_sdk::{Input, Options, Output, Result, Warning, WarningCode};
-use rowgate_text::{Encoding, Reader, TextStream};
+use std::io::BufRead;
 
-const BLOCK_BYTES: usize = 64 * 1024;
+use rowgate_sdk::{Input, Options, Output, Result, Warning, WarningCode};
+use rowgate_text::{Encoding, TextStream};
+
 const PATTERN_BYTES: usize = 4096;
 const TAIL_BYTES: u64 = 512;
 
@@ -13,25 +14,32 @@ pub struct HeadAndTail {
     pub tail: String,
     /// From the `encoding` option or a byte-order mark, which both outrank a declaration.
     certain: Option<Encoding>,
+    /// From the header of a web archive's part, which outranks a declaration inside it.
+    labelled: Option<Encoding>,
 }
 
 impl HeadAndTail {
+    pub const HEAD_BYTES: usize = 64 * 1024;
+
     pub fn read(input: &Input, options: &Options) -> Result<Self> {
-        let start = input.bytes_at(0, PATTERN_BYTES);
-        let certain = Encoding::stated(options, &start)?;
+        let tail = input.bytes_at(input.size().saturating_sub(TAIL_BYTES), TAIL_BYTES as usize);
+        Self::new(&input.bytes_at(0, Self::HEAD_BYTES), &tail, options)
+    }
+
+    /// Office labels a part as ASCII by default, which says nothing of any other bytes in it.
+    pub fn of_part(head: &[u8], charset: &str, options: &Options) -> Result<Self> {
+        let labelled = Encoding::named(charset, &[]).filter(|encoding| charset != "us-ascii" && !is_wide(*encoding));
+        Ok(Self { labelled, ..Self::new(head, &[], options)? })
+    }
+
+    fn new(head: &[u8], tail: &[u8], options: &Options) -> Result<Self> {
+        let certain = Encoding::stated(options, &head[..head.len().min(PATTERN_BYTES)])?;
         // Dropping the zeros leaves the ASCII of UTF-16 and UTF-32 as it is in every other encoding.
-        let plain = |bytes: Vec<u8>| -> String {
-            let ascii = |byte: u8| if byte.is_ascii() { char::from(byte.to_ascii_lowercase()) } else { '?' };
-            bytes
-                .into_iter()
-                .skip_while(|byte| matches!(byte, 0 | 0x80..))
-                .filter(|byte| *byte != 0)
-                .map(ascii)
-                .collect()
+        let plain = |bytes: &[u8]| -> String {
+            let ascii = |byte: &u8| if byte.is_ascii() { char::from(byte.to_ascii_lowercase()) } else { '?' };
+            bytes.iter().skip_while(|byte| matches!(byte, 0 | 0x80..)).filter(|byte| **byte != 0).map(ascii).collect()
         };
-        let head = plain(input.bytes_at(0, BLOCK_BYTES));
-        let tail = plain(input.bytes_at(input.size().saturating_sub(TAIL_BYTES), TAIL_BYTES as usize));
-        Ok(Self { head, tail, certain })
+        Ok(Self { head: plain(head), tail: plain(tail), certain, labelled: None })
     }
 
     /// A declaration that could be read as ASCII is not in UTF-16, whatever it says.
@@ -43,19 +51,51 @@ impl HeadAndTail {
         };
         let of_xml = self.head.trim_start().strip_prefix("<?xml").and_then(|tag| labelled(tag, "encoding"));
         let declared = of_xml.or_else(|| self.head.split("<meta").skip(1).find_map(|tag| labelled(tag, "charset")));
-        declared.filter(|encoding| !matches!(encoding, Encoding::Other(other) if other.name().starts_with("UTF-16")))
+        self.labelled.or(declared.filter(|encoding| !is_wide(*encoding)))
+    }
+}
+
+fn is_wide(encoding: Encoding) -> bool {
+    match encoding {
+        Encoding::Utf8 => false,
+        Encoding::Utf32 { .. } => true,
+        Encoding::Other(other) => other.name().starts_with("UTF-16"),
+    }
+}
+
+/// Bytes that can be read as text again and again: the file, or a part of a web archive.
+pub trait Encoded {
+    fn size(&self) -> u64;
+
+    /// As UTF-8. A byte that is no character is an error.
+    fn text(&self, encoding: Encoding) -> Box<dyn BufRead>;
+
+    fn guess_legacy(&self) -> Encoding;
+}
+
+impl Encoded for Input {
+    fn size(&self) -> u64 {
+        Input::size(self)
+    }
+
+    fn text(&self, encoding: Encoding) -> Box<dyn BufRead> {
+        Box::new(TextStream::new(self, encoding))
+    }
+
+    fn guess_legacy(&self) -> Encoding {
+        rowgate_text::guess_legacy(self)
     }
 }
 
 pub struct Source {
-    input: Input,
+    input: Box<dyn Encoded>,
     encoding: Encoding,
     is_guessed: bool,
 }
 
 impl Source {
     /// Exports often declare one encoding and use another, so a declaration is held against the bytes.
-    pub fn survey(input: Input, ends: &HeadAndTail) -> Self {
+    pub fn survey(input: impl Encoded + 'static, ends: &HeadAndTail) -> Self {
         let declared = ends.declared();
         let (encoding, is_guessed) = match ends.certain {
             Some(certain) => (certain, false),
@@ -63,18 +103,18 @@ impl Source {
                 (Some(true), _) => (declared.unwrap_or(Encoding::Utf8), false),
                 (Some(false), _) => (Encoding::Utf8, declared.is_some_and(|declared| declared != Encoding::Utf8)),
                 (None, Some(declared)) if decodes_to_ascii(&input, declared).is_some() => (declared, false),
-                (None, _) => (rowgate_text::guess_legacy(&input), true),
+                (None, _) => (input.guess_legacy(), true),
             },
         };
-        Self { input, encoding, is_guessed }
+        Self { input: Box::new(input), encoding, is_guessed }
     }
 
     pub fn size(&self) -> u64 {
         self.input.size()
     }
 
-    pub fn text(&self) -> TextStream {
-        TextStream::new(&self.input, self.encoding)
+    pub fn text(&self) -> Box<dyn BufRead> {
+        self.input.text(self.encoding)
     }
 
     pub fn report(&self, output: &mut Output) -> Result {
@@ -90,12 +130,15 @@ impl Source {
 }
 
 /// Whether the text is all ASCII, or `None` if the file is not in this encoding.
-fn decodes_to_ascii(input: &Input, encoding: Encoding) -> Option<bool> {
-    let (mut reader, mut is_ascii) = (Reader::new(input, encoding), true);
-    while !reader.is_at_end() {
-        reader.consume(reader.text().len());
-        reader.read_more(BLOCK_BYTES).ok()?;
-        is_ascii = is_ascii && reader.text().is_ascii();
+fn decodes_to_ascii(input: &dyn Encoded, encoding: Encoding) -> Option<bool> {
+    let (mut text, mut is_ascii) = (input.text(encoding), true);
+    loop {
+        let block = text.fill_buf().ok()?;
+        if block.is_empty() {
+            return Some(is_ascii);
+        }
+        is_ascii = is_ascii && block.is_ascii();
+        let length = block.len();
+        text.consume(length);
     }
-    Some(is_ascii)
 }

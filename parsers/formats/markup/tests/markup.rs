@@ -99,7 +99,7 @@ fn delimited_text_is_declined_and_other_markup_refused() {
     {
         assert_eq!(failure(text), Error::Declined, "{text}");
     }
-    for text in ["<?xml version='1.0'?><a/>", "<rows><row>1</row></rows>", "<!DOCTYPE html><p>a", "<div>a</div>"] {
+    for text in ["<?xml version='1.0'?>", "<svg><g id='a'/></svg>", "<!DOCTYPE html><p>a", "<div>a</div>"] {
         assert_eq!(failure(text).refusal().map(|refusal| refusal.code), Some(RefusalCode::UnsupportedFormat), "{text}");
     }
 }

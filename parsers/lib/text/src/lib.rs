@@ -14,7 +14,7 @@ use std::fmt;
 use rowgate_sdk::{Error, Options, Result};
 
 pub use detect::unicode_by_pattern;
-pub use legacy::{Guess, alternatives, guess_legacy};
+pub use legacy::{Guess, alternatives, guess_legacy, guess_legacy_in};
 pub use reader::{Reader, Undecodable};
 pub use stream::TextStream;
 

@@ -19,4 +19,4 @@ pub use encoding::{transcode_as_declared, transcode_utf16};
 pub use namespace::{LocalNames, Namespace};
 pub use reader::{Element, Event, Observer, Reader};
 pub use settings::{Fault, Leniency, Settings};
-pub use tag::Tag;
+pub use tag::{Attribute, Tag, bytes_equal};

@@ -20,6 +20,15 @@ pub struct Tag<'r, N> {
     pub(crate) settings: &'r Settings,
 }
 
+pub struct Attribute<'r, N> {
+    /// The default, if it has no prefix.
+    pub namespace: N,
+    pub prefix: &'r str,
+    /// Without the prefix.
+    pub name: &'r str,
+    pub value: Cow<'r, str>,
+}
+
 impl<'r, N: Namespace> Tag<'r, N> {
     /// The namespace, and the name without its prefix.
     #[inline(always)]
@@ -29,6 +38,24 @@ impl<'r, N: Namespace> Tag<'r, N> {
 
     pub fn has_prefix(&self) -> bool {
         self.spans.name.has_prefix()
+    }
+
+    /// Empty if there is none.
+    #[inline(always)]
+    pub fn prefix(&self) -> &'r str {
+        self.spans.name.prefix_text(self.text)
+    }
+
+    /// Every attribute in order, repeats included. Namespace declarations are not attributes.
+    #[inline(always)]
+    pub fn all_attributes(&self) -> impl Iterator<Item = Result<Attribute<'r, N>>> {
+        let Self { text, spans, bindings, settings, .. } = *self;
+        let attributes = spans.attributes.iter().filter(move |(name, _)| name.declared_prefix(text).is_none());
+        attributes.map(move |(name, value)| {
+            let namespace = if name.has_prefix() { bindings.resolve(name.prefix(text)) } else { N::default() };
+            let value = escape::attribute_value(&text[value.clone()], settings)?;
+            Ok(Attribute { namespace, prefix: name.prefix_text(text), name: &text[name.local..name.end], value })
+        })
     }
 
     /// The whole tag as it is written.
@@ -164,6 +191,11 @@ impl Name {
         &text.as_bytes()[self.start..self.start.max(self.local - 1)]
     }
 
+    #[inline(always)]
+    fn prefix_text(self, text: &str) -> &str {
+        if self.has_prefix() { &text[self.start..self.local - 1] } else { "" }
+    }
+
     /// The prefix that an attribute of this name binds, if it is a namespace declaration. The default one is empty.
     #[inline(always)]
     pub fn declared_prefix(self, text: &str) -> Option<&str> {
@@ -200,7 +232,7 @@ fn name_stop(bytes: &[u8], mut at: usize) -> Option<usize> {
 
 /// Equality a word at a time, since wasm's own comparison goes byte by byte.
 #[inline(always)]
-pub(crate) fn bytes_equal(left: &[u8], right: &[u8]) -> bool {
+pub fn bytes_equal(left: &[u8], right: &[u8]) -> bool {
     left.len() == right.len()
         && match left.len() {
             4..=8 => left.first_chunk::<4>() == right.first_chunk() && left.last_chunk::<4>() == right.last_chunk(),

@@ -16,12 +16,29 @@ use crate::tables;
 
 /// HTML's own limit.
 const MAX_COLSPAN: u32 = 1000;
-/// How many cells a page's spans may cover in all: this many, and some more for each byte of the file.
+/// How many cells a file's spans may cover in all: this many, and some more for each byte of the file.
 const SPANNED_CELLS: u64 = 1 << 22;
 const SPANNED_CELLS_PER_BYTE: u64 = 16;
 
+/// Gives the style sheet at an address, which is empty unless the file itself holds it.
+pub type Linked<'o> = &'o dyn Fn(&str) -> Result<Vec<u8>>;
+
+/// What the pages of one file share.
+#[derive(Clone, Copy)]
+pub struct Context {
+    pub epoch: Epoch,
+    span_budget: u64,
+}
+
+impl Context {
+    pub fn new(file_size: u64) -> Self {
+        Self { epoch: Epoch::default(), span_budget: SPANNED_CELLS + SPANNED_CELLS_PER_BYTE * file_size }
+    }
+}
+
 pub struct Page<'o> {
     options: &'o Options,
+    linked: Linked<'o>,
     grids: Vec<Grid>,
     /// Outermost first.
     open: Vec<OpenTable>,
@@ -82,9 +99,10 @@ struct OpenCell {
 }
 
 impl<'o> Page<'o> {
-    pub fn new(options: &'o Options, file_size: u64, known_styles: Option<Styles>) -> Self {
+    pub fn new(options: &'o Options, context: Context, linked: Linked<'o>, known_styles: Option<Styles>) -> Self {
         Self {
             options,
+            linked,
             grids: Vec::new(),
             open: Vec::new(),
             content: Content::default(),
@@ -94,8 +112,8 @@ impl<'o> Page<'o> {
             has_late_styles: false,
             outer_ancestry: 0,
             is_from_excel: false,
-            epoch: Epoch::default(),
-            span_budget: SPANNED_CELLS + SPANNED_CELLS_PER_BYTE * file_size,
+            epoch: context.epoch,
+            span_budget: context.span_budget,
             open_templates: 0,
             has_ended: false,
         }
@@ -128,15 +146,12 @@ impl<'o> Page<'o> {
                 self.end_row();
                 self.open_cell(OpenCell::default());
             }
-            b"style" if !self.knows_styles => {
-                let media = String::from_utf8_lossy(tag.get(Attribute::Media).unwrap_or_default());
-                self.sheet = css::is_for_wide_screen(&media.to_ascii_lowercase()).then(Vec::new);
-            }
+            b"style" if !self.knows_styles => self.sheet = is_for_wide_screen(tag).then(Vec::new),
+            b"link" => self.link(tag)?,
             b"meta" => {
                 self.is_from_excel |= tag.get(Attribute::Content).is_some_and(|by| by.starts_with(b"Microsoft Excel"));
             }
-            _ if self.is_in_cell() => self.start_inside_cell(tag),
-            _ => self.outer_ancestry |= self.styles.ancestry(tag),
+            _ => self.start_other(tag),
         }
         Ok(())
     }
@@ -152,8 +167,7 @@ impl<'o> Page<'o> {
             b"body" | b"html" => self.has_ended = true,
             b"style" => {
                 let sheet = self.sheet.take().unwrap_or_default();
-                self.has_late_styles |=
-                    self.styles.add_sheet(&String::from_utf8_lossy(&sheet)) && !self.grids.is_empty();
+                self.add_sheet(&sheet);
             }
             name => self.content.end(name),
         }
@@ -164,11 +178,35 @@ impl<'o> Page<'o> {
     }
 
     /// The tables in the order that they start, and the text that their values point into.
-    pub fn finish(mut self) -> (Vec<Grid>, Vec<u8>) {
+    pub fn finish(mut self, context: &mut Context) -> (Vec<Grid>, Vec<u8>) {
         while !self.open.is_empty() {
             self.end_table();
         }
+        context.span_budget = self.span_budget;
         (self.grids, self.content.text.bytes)
+    }
+
+    fn add_sheet(&mut self, sheet: &[u8]) {
+        self.has_late_styles |= self.styles.add_sheet(&String::from_utf8_lossy(sheet)) && !self.grids.is_empty();
+    }
+
+    fn link(&mut self, tag: &Tag) -> Result {
+        let is_sheet = tag.get(Attribute::Rel).is_some_and(|rel| rel.eq_ignore_ascii_case(b"stylesheet"));
+        if is_sheet && !self.knows_styles && is_for_wide_screen(tag) {
+            let sheet = (self.linked)(&String::from_utf8_lossy(tag.get(Attribute::Href).unwrap_or_default()))?;
+            self.add_sheet(&sheet);
+        }
+        self.start_other(tag);
+        Ok(())
+    }
+
+    #[inline]
+    fn start_other(&mut self, tag: &Tag) {
+        if self.is_in_cell() {
+            self.start_inside_cell(tag);
+        } else {
+            self.outer_ancestry |= self.styles.ancestry(tag);
+        }
     }
 
     fn is_in_cell(&self) -> bool {
@@ -378,6 +416,11 @@ impl OpenTable {
         grid.hidden_cells.push(HiddenCell { group: self.group, rows, columns, shown_column });
         Ok((column, None))
     }
+}
+
+fn is_for_wide_screen(tag: &Tag) -> bool {
+    let media = String::from_utf8_lossy(tag.get(Attribute::Media).unwrap_or_default());
+    css::is_for_wide_screen(&media.to_ascii_lowercase())
 }
 
 /// Excel spans a text over the empty cells that it runs into, and says that they are not merged.

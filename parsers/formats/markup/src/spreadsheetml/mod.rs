@@ -38,7 +38,7 @@ fn open(source: &Source, options: &Options) -> Result<Reader<'static>> {
         Fault::TooDeep => Error::limit_exceeded(Limit::Nesting, "the file nests its elements too deeply"),
         Fault::LateEntities => Error::active_content("the file declares XML entities; save it as xlsx"),
     });
-    Reader::open(Box::new(source.text()), settings.with_leniency(Leniency::BareAmpersands), None)
+    Reader::open(source.text(), settings.with_leniency(Leniency::BareAmpersands), None)
 }
 
 fn ill_formed(cause: impl Display) -> Error {
