@@ -64,10 +64,6 @@ fn ended_job(client: &Client) -> Receipt {
     job
 }
 
-fn fixture(path: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/fixtures/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
-}
-
 #[test]
 fn every_route_answers_every_credential_as_the_table_says() {
     let routes: Vec<_> = ROUTES.iter().map(|route| route.name).collect();

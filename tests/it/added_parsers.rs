@@ -7,7 +7,7 @@ use rustix::process::Signal;
 use serde_json::json;
 use sha2::{Digest, Sha256};
 
-use crate::support::{Parsers, Process, Server, code, ingest, rowgate};
+use crate::support::{Parsers, Process, Server, code, fixture, ingest, rowgate};
 
 fn answering(format: &str, value: &str) -> String {
     code::table(format) + &code::row(value.as_bytes())
@@ -112,6 +112,7 @@ fn new_writes_only_into_a_folder_that_it_makes() {
     assert_says(parser(&["new", "fixed-width"], folder.path()), 2, "exists");
     assert_says(parser(&["new", "../up"], folder.path()), 2, "cannot name a parser");
     assert_says(parser(&["new", "tsv"], folder.path()), 2, "built-in");
+    assert_says(parser(&["new", "dbf"], folder.path()), 0, "dbf_parser.wasm");
 }
 
 /// fixtures/abi-v1/dbf.wasm is never rebuilt: every later rowgate must load it and read this.
@@ -131,4 +132,48 @@ fn a_module_built_for_abi_version_1_still_works() {
         ["Köln", 1_084_000, 405.02, null, null]
     ]);
     assert_eq!(answer.rows(), rows);
+
+    // A built-in has come since, with the same name, format and signature.
+    let read = |flags: &[&str]| ingest("towns", fixture("abi-v1/towns.dbf"), flags).json["parser"].take();
+    let (built_in, added) = (read(&[]), read(&flags[..1]));
+    assert_eq!((&built_in["name"], &added["sha256"]), (&json!("dbf"), &answer.json["parser"]["sha256"]));
+    assert_ne!(built_in["sha256"], added["sha256"]);
+    let offered = Server::start(&flags[..1]).get("/v1/formats", &[]).json()["formats"].take();
+    let of_dbf = offered.as_array().unwrap().iter().filter(|format| format["name"] == "dbf");
+    assert_eq!(Vec::from_iter(of_dbf.map(|format| &format["parser"])), [&added]);
+}
+
+#[test]
+fn an_added_module_wins_over_any_built_in_that_is_not_reserved() {
+    let format = |name: &str, extension: &str| json!([{"name": name, "extensions": [extension]}]);
+    let signed = |hex: &str| json!([{"hex": hex}]);
+    for (file, name, manifest) in [
+        // By its signature, though the name claims the built-in's format.
+        ("same/table.avro", "a.avro", json!({"formats": format("own", "own"), "signatures": signed("4f626a01")})),
+        (
+            "same/table.csv.xz",
+            "a",
+            json!({"formats": format("xz", "xz"), "signatures": signed("fd37"), "fallback": true}),
+        ),
+        // By the file's name alone.
+        ("same/table.orc", "a.orc", json!({"formats": format("own", "orc")})),
+        ("same/table.tar", "a.tar", json!({"formats": format("tar", "tar")})),
+    ] {
+        let (parsers, mut manifest) = (Parsers::with(&[]), manifest);
+        (manifest["name"], manifest["version"]) = ("own".into(), "1".into());
+        let body = answering(manifest["formats"][0]["name"].as_str().unwrap(), "added");
+        parsers.add_with_manifest(manifest, "", &body);
+        let answer = ingest(name, fixture(&format!("ordinary/{file}")), &[&parsers.flag()]);
+        assert_eq!(answer.rows(), json!([["added"]]), "{file}");
+    }
+}
+
+#[test]
+fn a_reserved_signature_is_shared_only_on_the_configs_word() {
+    let parsers = Parsers::with(&[]);
+    let manifest =
+        json!({"name": "own", "version": "1", "formats": [{"name": "own"}], "signatures": [{"hex": "50??5231"}]});
+    parsers.add_with_manifest(manifest, "", "");
+    assert_says(list_with(&parsers, ""), 3, "also the built-in columnar parser's");
+    assert_says(list_with(&parsers, "[[parser]]\nfile = 'own.wasm'\nshares_signature = true"), 0, "own 1");
 }

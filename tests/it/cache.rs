@@ -55,3 +55,30 @@ fn a_folder_that_others_could_write_or_swap_means_no_cache() {
         assert_eq!(read_with(&folder.path().join(beneath)).len(), entries, "{mode:o} {beneath}");
     }
 }
+
+#[test]
+fn a_small_csv_loads_no_other_module() {
+    let cache = private_folder();
+    assert_eq!(ingest("a.csv", "a\n1\n", &["--cache-dir", cache.path().to_str().unwrap()]).rows(), json!([[1]]));
+    assert_eq!(files_under(cache.path()).len(), 1);
+}
+
+/// The compilers are frozen, so nothing here depends on how fast they are.
+#[cfg(target_os = "linux")]
+#[test]
+fn a_cold_server_answers_while_it_compiles_and_a_request_waits_for_its_own_module() {
+    let (cache, parsers) = (private_folder(), Parsers::with(&[("tiny", &(code::table("tiny") + &code::row(b"7")))]));
+    let server = Server::start(&[&parsers.flag(), "--cache-dir", cache.path().to_str().unwrap()]);
+    let compilers = wait_for("a compiler", || {
+        let mut found = Process::descendants(server.id());
+        found.retain(|process| process.status("Name").as_deref() == Some("rowgate-compile"));
+        Some(found).filter(|found| !found.is_empty())
+    });
+    compilers.iter().for_each(Process::stop);
+    assert_eq!(server.ingest("filename=a.tiny", "text").rows(), json!([{"n": 7}]));
+    std::thread::scope(|scope| {
+        let waiting = scope.spawn(|| server.ingest("", r#"[{"n": 8}]"#).rows());
+        compilers.iter().for_each(|compiler| compiler.signal(rustix::process::Signal::CONT));
+        assert_eq!(waiting.join().unwrap(), json!([{"n": 8}]));
+    });
+}

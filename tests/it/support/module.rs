@@ -17,6 +17,11 @@ impl Parsers {
     /// `fields` are further imports or definitions.
     pub fn add(&self, name: &str, fields: &str, body: &str) {
         let manifest = json!({"name": name, "version": "1", "formats": [{"name": name, "extensions": [name]}]});
+        self.add_with_manifest(manifest, fields, body);
+    }
+
+    pub fn add_with_manifest(&self, manifest: Value, fields: &str, body: &str) {
+        let name = manifest["name"].as_str().unwrap();
         let text = format!(
             r#"(module
                 (import "rowgate_v1" "input_size" (func $input_size (result i64)))

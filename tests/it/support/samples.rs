@@ -43,3 +43,8 @@ pub fn ndjson(text: &[u8]) -> Value {
 pub fn executable() -> Vec<u8> {
     [&b"\x7fELF\x02\x01\x01"[..], &[0; 200]].concat()
 }
+
+/// A file beneath `fixtures/`.
+pub fn fixture(path: &str) -> Vec<u8> {
+    std::fs::read(format!("{}/fixtures/{path}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+}
