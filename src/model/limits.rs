@@ -174,7 +174,7 @@ impl Budget {
         self.limits.fuel.at(self.uploaded).saturating_add(earned).min(self.limits.fuel.cap)
     }
 
-    /// What a format that compresses its own cells can earn on top, as it hands them over.
+    /// What an archive, or a format that compresses its own cells, can earn on top as it hands over what it unpacked.
     pub fn earnable_fuel(&self) -> u64 {
         let most = self.limits.fuel_per_unpacked_byte.saturating_mul(self.unpacked_left());
         most.min(self.limits.fuel.cap - self.fuel())

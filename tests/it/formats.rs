@@ -36,6 +36,10 @@ fn one_table_gives_the_same_rows_from_every_format() {
         formats.push(answer.json["file"]["format"].clone());
         formats.extend(answer.json["via"].as_array().unwrap().iter().map(|archive| archive["format"].clone()));
     }
+    // These formats lack one of the table's types.
+    for path in fixtures("ordinary/typed").iter().filter(|path| !name(path).ends_with(".ndjson")) {
+        formats.push(ingest(name(path), std::fs::read(path).unwrap(), &[]).json["file"]["format"].clone());
+    }
     let offered = Server::start(&[]).get("/v1/formats", &[]).json();
     for format in offered["formats"].as_array().unwrap() {
         assert!(formats.contains(&format["name"]), "no fixture is in {}", format["name"]);

@@ -177,8 +177,8 @@ fn imports(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
         IMPORT_MODULE,
         "emit_rows",
         |mut call: HostCall<'_>, rows: u32, row_count: u32, cells: u32, cell_count: u32| {
-            let with_earnings = call.get_fuel()? + parts(&mut call).1.earn_fuel(row_count);
-            call.set_fuel(with_earnings)?;
+            let unpacked = parts(&mut call).1.unpacked_bytes(row_count);
+            earn(&mut call, unpacked)?;
             charge(&mut call, FUEL_PER_CALL + Meter::FUEL_PER_CELL * u64::from(row_count) + u64::from(cell_count))?;
             let fuel = call.get_fuel()?;
             let (memory, session) = parts(&mut call);
@@ -196,6 +196,7 @@ fn imports(engine: &Engine) -> wasmtime::Result<Linker<Host>> {
     linker.func_wrap(IMPORT_MODULE, "emit_member", |mut call: HostCall<'_>, address: u32, length: u32| {
         let (memory, session) = parts(&mut call);
         let flow = session.member(range(memory, address, length.into())?)?;
+        earn(&mut call, length.into())?;
         charge(&mut call, FUEL_PER_CALL + u64::from(length) / 4).map(|()| answer(flow))
     })?;
     Ok(linker)
@@ -217,6 +218,11 @@ fn range_mut(memory: &mut [u8], address: u32, length: u32) -> Result<&mut [u8]> 
 
 fn outside() -> Problem {
     Problem::parser_failed("pointed outside its memory")
+}
+
+fn earn(call: &mut Caller<'_, Host>, unpacked_bytes: u64) -> wasmtime::Result<()> {
+    let with_earnings = call.get_fuel()? + parts(call).1.earn_fuel(unpacked_bytes);
+    call.set_fuel(with_earnings)
 }
 
 fn charge(call: &mut Caller<'_, Host>, cost: u64) -> wasmtime::Result<()> {

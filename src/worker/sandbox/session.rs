@@ -123,10 +123,15 @@ impl Session {
         }
     }
 
-    /// The fuel that handing over these rows earns, as unpacking an archive would.
-    pub fn earn_fuel(&mut self, rows: u32) -> u64 {
-        let (State::Table(table), budget) = (&self.state, &self.task.budget) else { return 0 };
-        let earned = budget.limits.fuel_per_unpacked_byte.saturating_mul(table.unpacked_row_bytes() * u64::from(rows));
+    /// What handing over these rows counts as having unpacked.
+    pub fn unpacked_bytes(&self, rows: u32) -> u64 {
+        if let State::Table(table) = &self.state { table.unpacked_row_bytes() * u64::from(rows) } else { 0 }
+    }
+
+    /// The fuel that unpacking so many bytes earns.
+    pub fn earn_fuel(&mut self, unpacked: u64) -> u64 {
+        let budget = &self.task.budget;
+        let earned = budget.limits.fuel_per_unpacked_byte.saturating_mul(unpacked);
         let earned = earned.min(budget.earnable_fuel() - self.earned_fuel);
         self.earned_fuel += earned;
         earned

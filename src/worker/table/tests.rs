@@ -7,6 +7,7 @@ use super::infer::decide::{Context, Decision};
 use super::infer::reading::Reading;
 use super::testing::{STYLES, Sheet, read, rules, spelling, surveyed};
 use super::*;
+use crate::model::column::Type;
 use crate::protocol::abi::kind;
 use crate::value::marks::{DateOrder, DecimalMark};
 

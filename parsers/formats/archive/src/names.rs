@@ -4,9 +4,11 @@ const DATA_EXTENSIONS: [&str; 24] = [
     "csv", "tsv", "tab", "psv", "json", "jsonl", "ndjson", "geojson", "xlsx", "xlsm", "xlsb", "xls", "ods", "parquet",
     "parq", "pq", "arrow", "arrows", "feather", "ipc", "gz", "gzip", "zst", "zstd",
 ];
-const OTHER_EXTENSIONS: [&str; 22] = [
+/// Documents and code, and then what lies beside a shapefile's table, a dBase table or a statistical data set.
+const OTHER_EXTENSIONS: [&str; 37] = [
     "md", "rst", "pdf", "doc", "docx", "rtf", "png", "jpg", "jpeg", "gif", "svg", "ini", "db", "log", "yml", "yaml",
-    "xsd", "css", "js", "py", "md5", "sha256",
+    "xsd", "css", "js", "py", "md5", "sha256", "shp", "shx", "prj", "cpg", "sbn", "sbx", "qix", "dbt", "fpt", "mdx",
+    "cdx", "sas7bcat", "sas", "do", "sps",
 ];
 const DESCRIPTIONS: [&str; 12] = [
     "readme",

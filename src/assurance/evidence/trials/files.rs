@@ -101,6 +101,7 @@ pub fn hostile(server: &Server<'_>, targets: &Targets) -> Result<Vec<Test>> {
             bait::parquet(Some(&secret_file)).map_err(Problem::internal)?,
             refused,
         ),
+        ("An HDF5 dataset that is stored in a local file", bait::external_storage(&secret_file), refused),
         ("An archive path that climbs out of its folder", member(format!("{}..{planted}", "../".repeat(16))), read),
         ("An archive path that is absolute", member(planted.to_string()), read),
         ("Template syntax in cells", format!("\"n\"\n\"{}\"\n", templates.join("\"\n\"")).into(), verbatim),

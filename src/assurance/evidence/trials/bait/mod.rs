@@ -1,11 +1,15 @@
 //! Small files that point at the targets. They are only written here, and never read outside wasm.
 
+mod hdf5;
+
 use std::sync::Arc;
 
 use arrow_array::{ArrayRef, Int64Array, RecordBatch};
 use parquet::arrow::ArrowWriter;
 use parquet::errors::ParquetError;
 use parquet::file::metadata::ParquetMetaDataWriter;
+
+pub use self::hdf5::external_storage;
 
 pub const CSV: &str = "n\n1\n";
 
