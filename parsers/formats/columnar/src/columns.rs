@@ -2,6 +2,7 @@
 
 use arrow_schema::{DataType, Field, FieldRef, Fields};
 use rowgate_sdk::{Column, ColumnType, Error, Limit, Limits, Output, Result};
+use rowgate_values::records;
 
 use crate::period::Frequency;
 
@@ -77,7 +78,7 @@ pub fn check_limits(fields: &Fields, limits: &Limits) -> Result {
         return Err(Error::limit_exceeded(Limit::Columns, format_args!("the file has {} columns", fields.len())));
     }
     match fields.iter().position(|field| depth(field.data_type()) > limits.nesting) {
-        Some(index) => Err(too_deep().at_column(index as u32 + 1)),
+        Some(index) => Err(records::too_deep().at_column(index as u32 + 1)),
         None => Ok(()),
     }
 }
@@ -96,10 +97,6 @@ fn depth(data_type: &DataType) -> u64 {
 pub fn has_text_keys(map: &DataType) -> bool {
     let DataType::Map(entries, _) = map else { return false };
     children(entries.data_type()).first().is_some_and(|key| is_text(key.data_type()) && extension(key) != Some(JSON))
-}
-
-pub fn too_deep() -> Error {
-    Error::limit_exceeded(Limit::Nesting, "a column's values are nested too deeply")
 }
 
 /// Takes the schema as it is stored, so that a type which cannot be converted hides nothing.

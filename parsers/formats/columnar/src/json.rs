@@ -1,11 +1,11 @@
 //! Nested values as JSON text.
 
-use rowgate_sdk::{Cell, Error, Limit, Limits, Result};
+use rowgate_sdk::{Cell, Error, Limits, Result};
+use rowgate_values::records::{self, Sink};
 use serde_json::value::RawValue;
 
-use crate::scalar::Sink;
+use crate::damaged;
 use crate::view::{Values, View};
-use crate::{columns, damaged};
 
 /// Keeps its buffers from one value to the next.
 pub struct Json {
@@ -26,10 +26,7 @@ impl Json {
     }
 
     fn value(&mut self, view: &View<'_>, row: usize, depth: u64) -> Result {
-        // A few bytes can stand for a list of billions.
-        if self.text.len() as u64 > self.limits.cell {
-            return Err(Error::limit_exceeded(Limit::Cell, "a nested value is too long as JSON"));
-        }
+        records::check_length(&self.text, &self.limits)?;
         match &view.values {
             _ if view.is_null(row) => self.text.take(Cell::Null),
             Values::Null => self.text.take(Cell::Null),
@@ -91,7 +88,7 @@ impl Json {
             Error::malformed(format_args!("a JSON column holds invalid JSON ({error}); export that column as text"))
         })?;
         if depth + deepest(value.get()) > self.limits.nesting {
-            return Err(columns::too_deep());
+            return Err(records::too_deep());
         }
         self.text.push_str(value.get());
         Ok(())
@@ -118,10 +115,4 @@ fn deepest(valid_json: &str) -> u64 {
         }
     }
     deepest
-}
-
-impl Sink for String {
-    fn take(&mut self, cell: Cell<'_>) {
-        rowgate_values::json::push(self, cell);
-    }
 }

@@ -2,10 +2,10 @@
 
 use arrow_array::RecordBatch;
 use arrow_schema::Fields;
-use rowgate_sdk::{Cell, Error, Lender, Limit, Options, Output, Result, Table, TableWriter, TextKind};
+use rowgate_sdk::{Cell, Lender, Options, Output, Result, TableWriter, TextKind};
+use rowgate_values::records;
 
 use crate::json::Json;
-use crate::scalar::Sink;
 use crate::view::{Values, View};
 use crate::{columns, damaged};
 
@@ -23,14 +23,8 @@ struct Buffers {
 
 impl<'o> Rows<'o> {
     pub fn start(format: &str, fields: &Fields, count: u64, options: &Options, output: &'o mut Output) -> Result<Self> {
-        if count > options.limits.rows && options.preview.is_none() {
-            return Err(Error::limit_exceeded(Limit::Rows, format_args!("the file says that it has {count} rows")));
-        }
-        if fields.is_empty() {
-            return Err(Error::empty("the file has no columns; export it again with its data"));
-        }
-        let mut table = output.table(Table::records(format).row_count(count))?;
-        fields.iter().try_for_each(|field| table.add_column(columns::declare(field)))?;
+        let declared = fields.iter().map(|field| columns::declare(field)).collect();
+        let table = records::start(format, declared, count, options, output)?;
         let buffers = Buffers { json: Json::new(options.limits), scratch: String::new() };
         Ok(Self { table, fields: fields.clone(), written: 0, buffers })
     }
@@ -76,18 +70,8 @@ fn push<'a>(mut view: &View<'a>, mut row: usize, table: &mut Lender<'_, '_, 'a>,
                 (view, row) = (values, lookup.get(row));
                 continue;
             }
-            _ => match buffers.json.format(view, row)? {
-                "null" => table.push(Cell::Null),
-                json => table.push(Cell::Json(json)),
-            },
+            _ => table.push(records::nested_cell(buffers.json.format(view, row)?)),
         }
         return Ok(());
-    }
-}
-
-impl Sink for TableWriter<'_> {
-    #[inline(always)]
-    fn take(&mut self, cell: Cell<'_>) {
-        self.push(cell);
     }
 }

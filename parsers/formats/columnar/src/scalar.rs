@@ -1,12 +1,13 @@
 //! Single values that need converting on their way to a cell.
 
-use arrow_buffer::i256;
 use arrow_data::ArrayData;
 use arrow_schema::{DataType, TimeUnit};
 use rowgate_dates::{MILLIS_PER_DAY, NANOS_PER_DAY, NANOS_PER_MILLI, format as iso};
 use rowgate_sdk::{Cell, Result};
 use rowgate_values::float::{widen_half, widen_single};
-use rowgate_values::format;
+use rowgate_values::records::Sink;
+use rowgate_values::time::{self, nanos};
+use rowgate_values::{decimal, format};
 
 use crate::period::Frequency;
 use crate::view::{Blobs, Ints, buffer};
@@ -95,12 +96,10 @@ impl<'a> Scalar<'a> {
                     _ => sink.take(Cell::Timestamp(i128::from(millis) * i128::from(NANOS_PER_MILLI))),
                 }
             }
-            Self::Time { values, tick } => match nanos(values.get(row), *tick).try_into() {
-                Ok(nanos @ 0..NANOS_PER_DAY) => sink.take(Cell::Time(nanos)),
-                // SQL has a time for the end of the day, which the time type lacks.
-                Ok(NANOS_PER_DAY) => sink.take(Cell::String("24:00:00")),
-                _ => return Err(damaged("a time of day lies outside the day")),
-            },
+            Self::Time { values, tick } => {
+                let time = time::of_day(values.get(row), *tick);
+                sink.take(time.ok_or_else(|| damaged("a time of day lies outside the day"))?);
+            }
             // The only count that rowgate's types cannot hold.
             Self::Timestamp { values, tick: SECOND, .. } | Self::Duration { values, tick: SECOND }
                 if values.get(row) == i64::MIN =>
@@ -123,11 +122,6 @@ impl<'a> Scalar<'a> {
     }
 }
 
-/// Where a value goes: into a row, or into the JSON of a nested value.
-pub trait Sink {
-    fn take(&mut self, cell: Cell<'_>);
-}
-
 fn tick(unit: TimeUnit) -> u32 {
     match unit {
         TimeUnit::Second => SECOND,
@@ -135,13 +129,6 @@ fn tick(unit: TimeUnit) -> u32 {
         TimeUnit::Microsecond => 1000,
         TimeUnit::Nanosecond => 1,
     }
-}
-
-/// In two halves, as wasm has no instruction for a 128-bit product.
-#[inline(always)]
-fn nanos(count: i64, tick: u32) -> i128 {
-    let (high, low) = ((count >> 32) * i64::from(tick), u64::from(count as u32) * u64::from(tick));
-    (i128::from(high) << 32) + i128::from(low)
 }
 
 #[inline(always)]
@@ -166,37 +153,15 @@ fn int96(value: &[u8; 12]) -> i128 {
 
 fn decimal<'s>(bytes: &[u8], scale: i8, big_endian: bool, out: &'s mut String) -> Result<&'s str> {
     out.clear();
-    let small = match (bytes.split_last_chunk(), bytes.try_into()) {
-        (_, Ok(bytes)) if !big_endian => i128::from_le_bytes(bytes).try_into().ok(),
-        (_, Ok(bytes)) => i128::from_be_bytes(bytes).try_into().ok(),
-        (Some(([], low)), _) if big_endian => Some(i64::from_be_bytes(*low)),
-        (None, _) => bytes.split_first().map(|(first, rest)| {
-            rest.iter().fold(i64::from(first.cast_signed()), |value, byte| value << 8 | i64::from(*byte))
-        }),
-        _ => None,
-    };
-    match small {
-        Some(value) => format::decimal(out, itoa::Buffer::new().format(value), scale),
-        None => {
-            let value = wide_integer(bytes, big_endian).ok_or_else(|| damaged("a decimal has no bytes, or over 32"))?;
-            match value.to_i128() {
-                Some(value) => format::decimal(out, itoa::Buffer::new().format(value), scale),
-                None => format::decimal(out, &value.to_string(), scale),
-            }
+    match bytes.try_into() {
+        Ok(bytes) if !big_endian => decimal::from_i128(out, i128::from_le_bytes(bytes), scale),
+        _ => {
+            let reversed = (!big_endian).then(|| Vec::from_iter(bytes.iter().rev().copied()));
+            decimal::from_big_endian(out, reversed.as_deref().unwrap_or(bytes), scale)
+                .ok_or_else(|| damaged("a decimal has no bytes, or over 32"))?;
         }
     }
     Ok(out)
-}
-
-fn wide_integer(bytes: &[u8], big_endian: bool) -> Option<i256> {
-    let mut wide = [0; 32];
-    let (low, high) = wide.split_at_mut_checked(bytes.len())?;
-    low.copy_from_slice(bytes);
-    if big_endian {
-        low.reverse();
-    }
-    high.fill(if low.last()?.cast_signed() < 0 { 0xff } else { 0 });
-    Some(i256::from_le_bytes(wide))
 }
 
 #[inline(never)]

@@ -3,8 +3,9 @@
 use arrow_ipc::{Footer, Message};
 use flatbuffers::{InvalidFlatbuffer, VerifierOptions};
 use rowgate_sdk::{Error, Input, Limits, Result};
+use rowgate_values::records;
 
-use crate::{claimed_bytes, columns, cut_short, damaged};
+use crate::{claimed_bytes, cut_short, damaged};
 
 pub const CONTINUATION: [u8; 4] = [0xff; 4];
 
@@ -55,7 +56,7 @@ fn bounds(bytes: &[u8], limits: &Limits) -> VerifierOptions {
 
 fn refusal(error: InvalidFlatbuffer) -> Error {
     match error {
-        InvalidFlatbuffer::DepthLimitReached => columns::too_deep(),
+        InvalidFlatbuffer::DepthLimitReached => records::too_deep(),
         InvalidFlatbuffer::TooManyTables | InvalidFlatbuffer::ApparentSizeTooLarge => {
             damaged("its metadata repeats itself out of all proportion")
         }

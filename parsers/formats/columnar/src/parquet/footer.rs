@@ -4,9 +4,10 @@ use parquet::file::metadata::{
     ParquetMetaData, ParquetMetaDataOptions, ParquetMetaDataReader, ParquetStatisticsPolicy,
 };
 use rowgate_sdk::{Error, Input, Limit, Limits, Result};
+use rowgate_values::records;
 
 use super::thrift::{LIST, STRUCT, Thrift};
-use crate::{claimed_bytes, columns, cut_short, damaged};
+use crate::{claimed_bytes, cut_short, damaged};
 
 const SCHEMA: i64 = 2;
 const ENCRYPTION_ALGORITHM: i64 = 8;
@@ -80,7 +81,7 @@ fn vet_tree(child_counts: &[i64], limits: &Limits) -> Result {
         awaited.push(children);
         // A list or map takes two levels, and the root and a leaf one each.
         if awaited.len() as u64 > limits.nesting.saturating_mul(2).saturating_add(2) {
-            return Err(columns::too_deep());
+            return Err(records::too_deep());
         }
         while awaited.pop_if(|left| *left == 0).is_some() {}
     }
