@@ -8,8 +8,8 @@
 //!
 //! Two crates were weighed. `hdf5-pure` 0.48 lists a group's datasets and groups but not its links, so an external
 //! link cannot be found, and it keeps private what resolves lists of variable length and such strings in a compound.
-//! `hdf5-reader` 0.13 leaves external links out of a listing, takes a virtual dataset's layout for an error, ignores the
-//! flag that leaves edge chunks unfiltered, and has no lzf.
+//! `hdf5-reader` 0.13 takes a virtual dataset's layout for an error, ignores the flag that leaves edge chunks
+//! unfiltered, has no lzf, and lists an external link only if a resolver has opened its file.
 
 mod catalog;
 mod decode;
