@@ -123,7 +123,7 @@ pub const OPTIONS: &[Spec] = &[
         Words(&["auto", "text"]), |o, v| put(&mut o.as_text, either(v, "auto", "text"))),
     spec("tidy", List, AnyBearer, "none, all, or steps between commas: table, header, footer, merged, empty, text, strings, nulls, amounts, dates, bools", "Read the table as its author meant it: without totals, and with amounts, dates and yes or no typed",
         Text, tidy),
-    spec("labels", Switch, Issuer, "false or true", "In SPSS and Stata files, return each code's label in its place",
+    spec("labels", Switch, Issuer, "false or true", "In SPSS, Stata and HDF5 files, return each code's label in its place",
         Words(&["false", "true"]), |o, v| put(&mut o.labels, parsed(v))),
     spec("flatten", Switch, Issuer, "false or true", "Turn nested objects into columns with names such as address.city",
         Words(&["false", "true"]), |o, v| put(&mut o.flatten, parsed(v))),

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rowgate_values::padding::unpadded;
 use rowgate_sdk::{ColumnType, Error, Result};
 
 use crate::damaged;
@@ -106,7 +107,7 @@ impl Field {
         let is_set = |bit: Option<usize>| bit.is_some_and(|bit| record[bit / 8] >> (bit % 8) & 1 == 1);
         Some(match &record[self.range.clone()] {
             _ if is_set(self.null_bit) => return None,
-            padded if self.kind == Kind::Character => without_padding(padded),
+            padded if self.kind == Kind::Character => unpadded(padded),
             [value @ .., length] if is_set(self.short_bit) => &value[..value.len().min(usize::from(*length))],
             whole => whole,
         })
@@ -166,20 +167,4 @@ impl Kind {
     pub fn is_text(self) -> bool {
         matches!(self, Self::Character | Self::Varchar)
     }
-}
-
-/// Without the spaces and NULs at the end. Most of a typical file is padding, so it goes eight bytes at a time.
-#[inline(always)]
-pub fn without_padding(mut text: &[u8]) -> &[u8] {
-    const SPACES: u64 = u64::from_le_bytes([b' '; 8]);
-    while let Some((rest, last)) = text.split_last_chunk() {
-        match u64::from_le_bytes(*last) & !SPACES {
-            0 => text = rest,
-            others => return &text[..text.len() - others.leading_zeros() as usize / 8],
-        }
-    }
-    while let [rest @ .., 0 | b' '] = text {
-        text = rest;
-    }
-    text
 }

@@ -1,8 +1,9 @@
 //! Numbers that are written out in a field: `  -12.50`, `.5`, `007`, `12,5` and `1.25000e+003`.
 
+use rowgate_values::padding::unpadded;
 use rowgate_sdk::Cell;
 
-use crate::field::{Kind, without_padding};
+use crate::field::{Kind};
 
 /// A double's shortest spelling has no more digits.
 const DOUBLE_DIGITS: usize = 17;
@@ -11,7 +12,7 @@ const DOUBLE_DIGITS: usize = 17;
 #[inline(always)]
 pub fn read<'s>(field: &[u8], kind: Kind, spelling: &'s mut String) -> Option<Cell<'s>> {
     // Stars fill a field whose number did not fit, and are a shapefile's null. Some writers also pad with them.
-    let mut text = without_padding(field);
+    let mut text = unpadded(field);
     while let [0 | b' ' | b'*', rest @ ..] | [rest @ .., b'*'] = text {
         text = rest;
     }

@@ -2,10 +2,11 @@
 
 use std::borrow::Cow;
 
+use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Cell, Column, Options, Output, Result, Table, TableWriter, TextKind, Warning, WarningCode};
 
 use crate::code_page::CodePage;
-use crate::field::{Field, Kind, without_padding};
+use crate::field::{Field, Kind};
 use crate::header::Header;
 use crate::{text, value};
 
@@ -122,7 +123,7 @@ impl Rows<'_> {
                 if matches!(kind, Kind::DateTime | Kind::SortableTimestamp) {
                     self.table.push(Cell::Bytes(bytes));
                 } else {
-                    self.push_text(without_padding(bytes).trim_ascii_start(), false, at)?;
+                    self.push_text(unpadded(bytes).trim_ascii_start(), false, at)?;
                 }
                 self.warn_once(Flaw::NotOfItsType, at)?;
             }

@@ -1,10 +1,11 @@
 //! The values that are not text.
 
+use rowgate_values::padding::unpadded;
 use rowgate_dates::calendar::days_from_civil;
 use rowgate_dates::{MILLIS_PER_DAY, NANOS_PER_MILLI};
 use rowgate_sdk::Cell;
 
-use crate::field::{Kind, without_padding};
+use crate::field::{Kind};
 use crate::number;
 
 /// 1970-01-01 as a Julian day, and in dBase 7's count.
@@ -20,8 +21,8 @@ pub fn read<'a>(kind: Kind, bytes: &'a [u8], spelling: &'a mut String) -> Option
     Some(match kind {
         Kind::Whole | Kind::Decimal { .. } | Kind::Float => number::read(bytes, kind, spelling)?,
         Kind::Date if bytes.iter().all(|byte| matches!(byte, 0 | b' ' | b'0' | b'*')) => Cell::Null,
-        Kind::Date => date(without_padding(bytes))?,
-        Kind::Logical => match without_padding(bytes).trim_ascii_start() {
+        Kind::Date => date(unpadded(bytes))?,
+        Kind::Logical => match unpadded(bytes).trim_ascii_start() {
             [b'T' | b't' | b'Y' | b'y' | b'1'] => Cell::Bool(true),
             [b'F' | b'f' | b'N' | b'n' | b'0'] => Cell::Bool(false),
             [] | [b'?'] => Cell::Null,

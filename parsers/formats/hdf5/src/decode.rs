@@ -1,13 +1,14 @@
 //! An element's bytes as a cell, or as JSON if it is nested.
 
 use rowgate_dates::NANOS_PER_SECOND;
-use rowgate_sdk::{Cell, ColumnType, Result};
+use rowgate_sdk::{Cell, ColumnType, Inner, Result};
 use rowgate_text::Encoding;
 use rowgate_values::{format, json, records};
 
 use crate::damaged;
 use crate::format::datatype::{Class, Clock, Datatype, Padding};
 use crate::format::global_heap::GlobalHeap;
+use crate::format::number::Float;
 use crate::plan::{Column, Missing, Plan};
 
 /// NumPy's "not a time".
@@ -37,8 +38,29 @@ impl<'a> Decoder<'a> {
         Self { heap: GlobalHeap::new(plan.file), doubt: None, plan, scratch: String::new(), json: String::new() }
     }
 
-    pub fn type_of(&self, column: &Column) -> ColumnType {
+    pub fn declare(&self, column: &Column) -> rowgate_sdk::Column {
         let datatype = &column.categories.as_ref().map_or(column, |categories| &categories.column).datatype;
+        self.declare_part(&column.name, datatype)
+    }
+
+    fn declare_part(&self, name: &str, datatype: &Datatype) -> rowgate_sdk::Column {
+        let part = |name: &str, datatype: &Datatype| match datatype.class {
+            Class::Float { layout: Float::SINGLE, .. } => rowgate_sdk::Column::new(name).of_type(ColumnType::Float32),
+            _ => self.declare_part(name, datatype),
+        };
+        let column = rowgate_sdk::Column::new(name);
+        match &datatype.class {
+            Class::Array(item) | Class::List(item) if self.plan.options.inner_types => {
+                column.holding(Inner::List(part("", item)))
+            }
+            Class::Compound(members) if self.plan.options.inner_types => {
+                column.holding(Inner::Struct(members.iter().map(|it| part(&it.name, &it.datatype)).collect()))
+            }
+            _ => column.of_type(self.type_of(datatype)),
+        }
+    }
+
+    fn type_of(&self, datatype: &Datatype) -> ColumnType {
         match datatype.class {
             Class::Bool(_) => ColumnType::Bool,
             Class::Bits(_) if self.plan.is_pytables && datatype.size == 1 => ColumnType::Bool,

@@ -76,7 +76,7 @@ impl<'a, 'o> Rows<'a, 'o> {
     fn start(plan: &'a Plan<'a>, mut table: TableWriter<'o>) -> Result<Self> {
         let (decoder, mut labels_left) = (Decoder::new(plan), MOST_LABELS);
         for column in &plan.columns {
-            table.add_column(rowgate_sdk::Column::new(&column.name).of_type(decoder.type_of(column)))?;
+            table.add_column(decoder.declare(column))?;
             if let Class::Enum(_, labels) = &column.datatype.class
                 && labels.len() <= labels_left
             {

@@ -2,6 +2,7 @@
 
 use std::ops::Range;
 
+use rowgate_values::padding::unpadded;
 use rowgate_sdk::{
     Cell, Column, ColumnType, Error, Options, Output, Result, Table, TableWriter, TextKind, Warning, WarningCode,
 };
@@ -9,7 +10,7 @@ use rowgate_sdk::{
 use crate::damaged;
 use crate::number::Floats;
 use crate::temporal::Temporal;
-use crate::text::{Decoder, trim_padding};
+use crate::text::{Decoder};
 
 pub struct Dataset<'a> {
     pub variables: Vec<Variable>,
@@ -96,7 +97,7 @@ impl Dataset<'_> {
                     }
                     None => table.push(Cell::Null),
                 },
-                Kind::Text => match trim_padding(bytes) {
+                Kind::Text => match unpadded(bytes) {
                     // Blank is how SAS spells missing text.
                     [] => table.push(Cell::Null),
                     text if text.is_ascii() => table.push_text(TextKind::String, text),

@@ -1,6 +1,7 @@
 //! Text: its padding, and its encoding. Most files are all ASCII, so nothing is guessed or refused until one is not.
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8, WINDOWS_1252};
+use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Error, Options, Output, Remedy, Result, Warning, WarningCode};
 use rowgate_text::Guess;
 
@@ -73,7 +74,7 @@ impl<'a> Decoder<'a> {
 
     /// For a name or a label, whose bad bytes are no reason to refuse the values.
     pub fn decode_lossily(&mut self, bytes: &[u8], column: u32, output: &mut Output) -> Result<String> {
-        let bytes = trim_padding(bytes);
+        let bytes = unpadded(bytes);
         if !bytes.is_ascii() {
             if let Some(decoded) = self.decode(bytes, output)? {
                 return Ok(decoded.text.into());
@@ -109,22 +110,6 @@ impl<'a> Decoder<'a> {
     }
 }
 
-/// SAS pads with spaces, and some other writers with NULs.
-#[inline(always)]
-pub fn trim_padding(mut bytes: &[u8]) -> &[u8] {
-    // The two differ in one bit.
-    while let Some((rest, last)) = bytes.split_last_chunk() {
-        match u64::from_le_bytes(*last) & !0x2020_2020_2020_2020 {
-            0 => bytes = rest,
-            content => return &bytes[..bytes.len() - content.leading_zeros() as usize / 8],
-        }
-    }
-    while let [rest @ .., b' ' | 0] = bytes {
-        bytes = rest;
-    }
-    bytes
-}
-
 /// The encoding that the file states, or else a guess.
 #[cold]
 fn settle_encoding(dataset: &Dataset<'_>, output: &mut Output) -> Result<&'static Encoding> {
@@ -152,7 +137,7 @@ fn evidence(dataset: &Dataset<'_>) -> Vec<u8> {
     let mut evidence = Vec::new();
     let mut gather = |text: &[u8]| {
         if !text.is_ascii() {
-            evidence.extend_from_slice(trim_padding(text));
+            evidence.extend_from_slice(unpadded(text));
             evidence.push(b'\n');
         }
         if evidence.len() < EVIDENCE_BYTES { Ok(()) } else { Err(Error::Stopped) }

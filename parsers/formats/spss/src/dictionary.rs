@@ -4,11 +4,12 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
+use rowgate_values::padding::unpadded;
 use rowgate_sdk::{ColumnType, Error, Limit, Limits, Result};
 use rowgate_statistics::{Code, Decoder, Labels, Source, Variable, damaged};
 
 use crate::dates;
-use crate::records::{Header, LabelSet, Records, Segment, unpadded};
+use crate::records::{Header, LabelSet, Records, Segment};
 
 /// A very long string has a segment for every 252 bytes of its width, though each but the last holds 255.
 pub const SEGMENT_BYTES: usize = 255;

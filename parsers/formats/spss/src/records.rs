@@ -1,5 +1,6 @@
 //! The header and the dictionary's records. Their text is left as bytes, since the encoding comes near the end.
 
+use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Error, Result};
 use rowgate_statistics::{Source, damaged};
 
@@ -199,21 +200,4 @@ impl LabelSet {
         let positions = (0..source.unsigned(4)?).map(|_| Ok(source.unsigned(4)? as usize)).collect::<Result<_>>()?;
         Ok(Self { labels, positions })
     }
-}
-
-/// Without the spaces that fill a string's width, or the NULs that some writers use instead.
-#[inline]
-pub fn unpadded(mut bytes: &[u8]) -> &[u8] {
-    const SPACES: u64 = u64::from_le_bytes([b' '; 8]);
-    while let Some((rest, last)) = bytes.split_last_chunk() {
-        // A space has one bit set, and a NUL none.
-        match u64::from_le_bytes(*last) & !SPACES {
-            0 => bytes = rest,
-            text => return &bytes[..bytes.len() - text.leading_zeros() as usize / 8],
-        }
-    }
-    while let [rest @ .., b' ' | 0] = bytes {
-        bytes = rest;
-    }
-    bytes
 }

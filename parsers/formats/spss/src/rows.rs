@@ -1,11 +1,12 @@
 //! Cases, turned into rows.
 
+use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Result, Warning, WarningCode};
 use rowgate_statistics::{Cases, cut_short, damaged};
 
 use crate::data::{Data, Next};
 use crate::dictionary::{Field, Kind, SEGMENT_BYTES};
-use crate::records::{Header, Unit, unpadded};
+use crate::records::{Header, Unit};
 
 /// The system-missing value is the lowest double, and `LOWEST` and `HIGHEST` are no values either. The last digits are
 /// left open, for writers that took these from a rounded constant.

@@ -42,7 +42,7 @@ pub struct Float {
 
 impl Float {
     const HALF: Self = Self::ieee(5, 10);
-    const SINGLE: Self = Self::ieee(8, 23);
+    pub const SINGLE: Self = Self::ieee(8, 23);
     pub const DOUBLE: Self = Self::ieee(11, 52);
 
     const fn ieee(exponent: u32, mantissa: u32) -> Self {

@@ -2,11 +2,11 @@
 
 use std::ops::Range;
 
+use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Input, Options, Result};
 
 use super::{RECORD, header_name};
 use crate::dataset::Variable;
-use crate::text::trim_padding;
 use crate::{check_variable_count, cut_off, damaged};
 
 /// Where a header record's numbers start.
@@ -30,7 +30,7 @@ impl Member {
     pub fn read_name(input: &Input, start: u64) -> Result<Vec<u8>> {
         let records = Records { input, rest: start..input.size() }.take(3 * RECORD)?;
         let width = if header_name(&records) == Some(b"MEMBV8") { 32 } else { 8 };
-        Ok(trim_padding(&records[2 * RECORD + 8..][..width]).to_vec())
+        Ok(unpadded(&records[2 * RECORD + 8..][..width]).to_vec())
     }
 
     pub fn read(input: &Input, place: Range<u64>, options: &Options) -> Result<Self> {
@@ -70,7 +70,7 @@ fn variable(description: &[u8], offset: usize, is_version_8: bool) -> Result<Var
     let (kind @ (1 | 2), width) = (short(description, 0), short(description, 2)) else {
         return Err(damaged("a variable has an unknown type"));
     };
-    let long_name = Some(trim_padding(&description[88..120])).filter(|name| is_version_8 && !name.is_empty());
+    let long_name = Some(unpadded(&description[88..120])).filter(|name| is_version_8 && !name.is_empty());
     Ok(Variable {
         name: long_name.unwrap_or(&description[8..16]).to_vec(),
         label: description[16..56].to_vec(),
@@ -94,7 +94,7 @@ fn read_long_texts(records: &mut Records<'_>, header: &[u8], variables: &mut [Va
         let Variable { name, label, format, .. } = variable.ok_or_else(|| damaged("a long label has no variable"))?;
         for (index, target) in (1..=text_count).zip([name, label, format, &mut Vec::new()]) {
             let text = records.take(short(&numbers, index))?;
-            if !trim_padding(&text).is_empty() {
+            if !unpadded(&text).is_empty() {
                 *target = text;
             }
         }

@@ -8,12 +8,12 @@ mod rows;
 
 use std::ops::Range;
 
+use rowgate_values::padding::unpadded;
 use rowgate_choice::{Content, Tables};
 use rowgate_sdk::{Entry, Error, Input, Limit, Options, Output, Result, Table};
 
 use crate::dataset::Dataset;
 use crate::number::Floats;
-use crate::text::trim_padding;
 use crate::{cut_off, damaged};
 use member::Member;
 use rows::PackedRows;
@@ -122,5 +122,5 @@ impl Tables for Library<'_> {
 fn header_name(record: &[u8]) -> Option<&[u8]> {
     let rest = record.strip_prefix(b"HEADER RECORD*******")?;
     let (name, rest) = rest.split_at_checked(8)?;
-    rest.starts_with(b"HEADER RECORD!!!!!!!").then(|| trim_padding(name))
+    rest.starts_with(b"HEADER RECORD!!!!!!!").then(|| unpadded(name))
 }

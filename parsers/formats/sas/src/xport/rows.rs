@@ -1,11 +1,11 @@
 //! A member's rows, and where they end. Version 5 states no count, and fills the last record with spaces.
 
+use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Input, Result, Warning, WarningCode};
 
 use super::member::Member;
 use super::{BLOCK, RECORD};
 use crate::dataset::{Rows, Visit};
-use crate::text::trim_padding;
 use crate::{cut_off, damaged};
 
 pub struct PackedRows<'a> {
@@ -26,7 +26,7 @@ impl<'a> PackedRows<'a> {
         }
         let (length, row_length) = (end - start, row_length as u64);
         let room = length / row_length;
-        if !trim_padding(&input.bytes_at(start + room * row_length, (length % row_length) as usize)).is_empty() {
+        if !unpadded(&input.bytes_at(start + room * row_length, (length % row_length) as usize)).is_empty() {
             return Err(cut_off());
         }
 
@@ -54,7 +54,7 @@ impl<'a> PackedRows<'a> {
 
 /// Some writers fill the last record with NULs.
 fn is_padding(input: &Input, start: u64, end: u64) -> bool {
-    end - start < RECORD as u64 && trim_padding(&input.bytes_at(start, (end - start) as usize)).is_empty()
+    end - start < RECORD as u64 && unpadded(&input.bytes_at(start, (end - start) as usize)).is_empty()
 }
 
 impl Rows for PackedRows<'_> {
