@@ -5,7 +5,7 @@ use rowgate_sdk::{Entry, Error, Output, Remedy, Result, Warning, WarningCode};
 
 use crate::WHOLE_OBJECT;
 use crate::weighing::{self, Doubt};
-use crate::wrapper::Wrapper;
+use crate::wrapper::{WrappedArray, Wrapper};
 
 pub struct Arrays<'w> {
     wrapper: &'w Wrapper,
@@ -61,6 +61,12 @@ impl<'w> Arrays<'w> {
         };
         remedy.into_iter().fold(Warning::new(WarningCode::Assumed, message), Warning::remedy)
     }
+}
+
+/// Whether this value of `table` is the name or the position of one of the arrays, which come before any object.
+pub fn is_chosen_by(arrays: &[WrappedArray], table: &str) -> bool {
+    arrays.iter().any(|array| array.name == table)
+        || table.parse().is_ok_and(|position| (1..=arrays.len()).contains(&position))
 }
 
 pub fn whole_object_remedy() -> Remedy {

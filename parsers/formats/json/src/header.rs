@@ -15,7 +15,7 @@ const USUAL_NAMES: &str = "id name firstname lastname fullname title description
                            date type status category code sku item product customer key value label";
 /// What people write among numbers where one is missing.
 const PLACEHOLDERS: &str = "na nan null none nil unknown missing tbd";
-const YEARS: std::ops::RangeInclusive<u32> = 1900..=2100;
+pub const YEARS: std::ops::RangeInclusive<u32> = 1900..=2100;
 /// One year above a column of amounts may be an amount itself.
 const MIN_YEAR_NAMES: usize = 2;
 

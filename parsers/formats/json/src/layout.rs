@@ -2,6 +2,7 @@
 
 use rowgate_sdk::{Error, RefusalCode, Result};
 
+use crate::page::{self, Page};
 use crate::rows::Framing;
 use crate::scanner::Scanner;
 use crate::stream::{Source, Stream};
@@ -12,20 +13,35 @@ const MAX_FIRST_ROW_BYTES: u64 = 1 << 20;
 
 pub enum Layout {
     Plain(Framing),
-    /// One object, which holds arrays of records.
-    Wrapper(Wrapper),
+    /// One object, which may hold arrays of records.
+    Object(Wrapper),
+    /// An array of one object, in which some tools wrap every answer.
+    ObjectInArray(Wrapper),
+    Page(Page),
 }
 
-pub fn survey(source: &Source) -> Result<Layout> {
-    let (mut stream, mut wrapper) = (Stream::new(source), Wrapper::default());
+/// `wanted` is the `table` option, if it may be the path of an object.
+pub fn survey(source: &Source, wanted: Option<&str>) -> Result<Layout> {
+    let (mut stream, mut wrapper) = (Stream::new(source), Wrapper::new(wanted));
     let first = stream.peek()?.ok_or_else(|| Error::empty("the file holds nothing but white space"))?;
     let start = stream.position();
+    if first == b'[' {
+        // A fault is left to the passes that follow, which know its row.
+        if let Ok(Some(layout)) = page::survey(&mut stream, wanted) {
+            return Ok(layout);
+        }
+        stream.skip_to(start)?;
+    }
     let fault = match first {
         b'[' => wrapper::pass_array(&mut stream, 0, start.offset + MAX_FIRST_ROW_BYTES, None).err(),
         b'{' => wrapper.survey(&mut stream).err(),
         _ => return Ok(Layout::Plain(Framing::Lines)),
     };
     let end = stream.position();
+    if wrapper.has_too_many_arrays {
+        let is_chosen = wrapper.wanted_object.is_some() && fault.is_none() && stream.peek()?.is_none();
+        return if is_chosen { Ok(Layout::Object(wrapper)) } else { Err(wrapper.too_many_arrays()) };
+    }
     Ok(match fault {
         Some(error) if is_malformed(&error) && has_later_record(source, first) => Layout::Plain(Framing::Lines),
         // The fault is met again in its turn, when its row is known.
@@ -34,8 +50,7 @@ pub fn survey(source: &Source) -> Result<Layout> {
         None if first == b'[' && end.offset > start.offset + MAX_FIRST_ROW_BYTES => Layout::Plain(Framing::Array),
         None => match stream.peek()? {
             None if first == b'[' => Layout::Plain(Framing::Array),
-            None if wrapper.holds_table() => Layout::Wrapper(wrapper),
-            None => Layout::Plain(Framing::Sequence),
+            None => Layout::Object(wrapper),
             Some(next) if next == first || has_later_record(source, first) => {
                 Layout::Plain(if end.line == start.line { Framing::Lines } else { Framing::Sequence })
             }

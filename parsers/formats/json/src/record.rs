@@ -8,6 +8,8 @@ use crate::keys::Keys;
 use crate::scanner::{Kind, Scanner};
 use crate::strings::unescape;
 
+pub const LONE_SURROGATE: &str = "a string holds half of a surrogate pair (\\ud800 to \\udfff), which is no character";
+
 /// The first record that is not null decides this for the table.
 #[derive(Clone, Copy, PartialEq)]
 enum Shape {
@@ -177,7 +179,7 @@ impl Record {
     #[inline(always)]
     pub fn bad_row_reason(&mut self, scanner: &Scanner) -> Option<String> {
         if scanner.met_lone_surrogate {
-            return Some("a string holds half of a surrogate pair (\\ud800 to \\udfff), which is no character".into());
+            return Some(LONE_SURROGATE.into());
         }
         if let (Some(shape), Some(others)) = (self.shape, self.table_shape)
             && shape != others

@@ -8,9 +8,8 @@ use crate::lanes::byte;
 use crate::record::Record;
 use crate::sample::Sample;
 use crate::scanner::Scanner;
-use crate::stream::Stream;
+use crate::stream::{BYTE_ORDER_MARK, Stream};
 
-const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 const QUOTED_BYTES: usize = 400;
 /// Where keys keep changing, the fast path is tried on only one record in about this many.
 const MAX_PAUSE: u32 = 32;
@@ -180,6 +179,6 @@ fn why_broken(stream: &Stream, text: &[u8], fault: Fault, line_end: usize) -> St
 }
 
 #[cold]
-fn quote(text: &[u8]) -> String {
+pub fn quote(text: &[u8]) -> String {
     text[..text.len().min(QUOTED_BYTES)].utf8_chunks().next().map_or("", |chunk| chunk.valid()).into()
 }

@@ -6,6 +6,7 @@ use rowgate_text::{Encoding, Reader};
 use crate::fault::{Cause, Fault, Scan};
 use crate::scanner::Scanner;
 
+pub const BYTE_ORDER_MARK: &[u8] = b"\xEF\xBB\xBF";
 /// A record is held whole, and may be this many times the `cell` limit.
 const CELLS_PER_RECORD: u64 = 4;
 const MAX_READ_BYTES: usize = 16 << 20;
@@ -14,7 +15,7 @@ pub struct Source {
     input: Input,
     pub encoding: Encoding,
     pub limits: Limits,
-    block_bytes: usize,
+    pub block_bytes: usize,
 }
 
 impl Source {
@@ -29,6 +30,13 @@ impl Source {
         let mut reader = Reader::new(&self.input, self.encoding);
         let stand_in: &[u8] = if reader.read_more(bytes).is_ok() { b"" } else { b"?" };
         [reader.text(), stand_in].concat()
+    }
+
+    /// The file and the place in it at which the text starts, if the text is the file's own bytes.
+    pub fn as_utf8(&self) -> Option<(&Input, u64)> {
+        let has_mark = self.input.bytes_at(0, BYTE_ORDER_MARK.len()) == BYTE_ORDER_MARK;
+        (self.encoding == Encoding::Utf8)
+            .then_some((&self.input, if has_mark { BYTE_ORDER_MARK.len() as u64 } else { 0 }))
     }
 }
 
@@ -130,8 +138,11 @@ impl<'s> Stream<'s> {
         self.refusal(Fault { at: self.at, cause: Cause::FileEnd })
     }
 
-    /// Goes forward to a place that an earlier pass has found.
+    /// Goes to a place that an earlier pass has found. One before the window is reached from the file's start.
     pub fn skip_to(&mut self, position: Position) -> Result {
+        if position.offset < self.dropped {
+            *self = Self::new(self.source);
+        }
         while self.dropped + (self.reader.text().len() as u64) < position.offset && !self.is_last() {
             self.at = self.reader.text().len();
             self.read_more()?;

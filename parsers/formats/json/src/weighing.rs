@@ -71,7 +71,7 @@ pub fn weigh(wrapper: &Wrapper) -> Verdict {
 }
 
 /// Whether its key, or a count that matches, says that this is the array that the file is for.
-fn is_announced(wrapper: &Wrapper, array: &WrappedArray) -> bool {
+pub fn is_announced(wrapper: &Wrapper, array: &WrappedArray) -> bool {
     matches!(array.role, Role::Payload | Role::Listing) || (array.role == Role::Unknown && is_counted(wrapper, array))
 }
 

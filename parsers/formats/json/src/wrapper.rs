@@ -1,10 +1,13 @@
-//! The arrays inside one object, and what the members around them say.
+//! The arrays inside one object, what the members around them say, and the objects that could be tables too.
 
 use rowgate_sdk::{Error, Limit, Result};
 
+use crate::ROOT_TABLE;
 use crate::lanes::byte;
 use crate::name_list::{self, NameList};
+use crate::offers::Offers;
 use crate::scanner::Scanner;
+use crate::shape::Tally;
 use crate::stream::{Position, Stream};
 use crate::vocabulary::{Member, Role, Word};
 
@@ -26,10 +29,26 @@ pub struct Wrapper {
     /// The values of members such as `count` and `total`, at any depth.
     pub counts: Vec<u64>,
     pub has_paging: bool,
+    /// The outermost object's own members.
+    pub members: Neighbours,
+    pub offers: Offers,
+    /// The `table` option, which may be the path of an object.
+    wanted: Option<String>,
+    /// The first object at that path.
+    pub wanted_object: Option<Place>,
+    /// Whether there are more arrays than may be listed, as there are if each of many keyed records has one.
+    pub has_too_many_arrays: bool,
     name_lists: Vec<NameList>,
-    weighed_members: usize,
+    pub weighed_members: usize,
     /// The keys that lead to the present value.
     keys: Vec<String>,
+}
+
+#[derive(Clone, Copy)]
+pub struct Place {
+    pub start: Position,
+    /// How many objects and arrays lie around it.
+    pub depth: usize,
 }
 
 pub struct WrappedArray {
@@ -83,6 +102,10 @@ impl WrappedArray {
 }
 
 impl Wrapper {
+    pub fn new(wanted: Option<&str>) -> Self {
+        Self { wanted: wanted.map(String::from), ..Self::default() }
+    }
+
     /// Otherwise it is a lone record, and any empty arrays are among its values.
     pub fn holds_table(&self) -> bool {
         self.arrays.iter().any(|array| {
@@ -90,6 +113,21 @@ impl Wrapper {
             let is_announced = array.role == Role::Payload || self.has_paging || self.counts.contains(&0);
             !array.is_empty() || is_usual || (is_announced && !array.neighbours.any())
         })
+    }
+
+    /// The arrays that are listed as tables.
+    pub fn tables(&self) -> &[WrappedArray] {
+        if self.holds_table() && !self.has_too_many_arrays { &self.arrays } else { &[] }
+    }
+
+    pub fn too_many_arrays(&self) -> Error {
+        self.with_offers(Error::limit_exceeded(Limit::Entries, "the JSON object holds too many arrays of records"))
+    }
+
+    /// An object that passes a limit as one row, or as a list of arrays, may well fit as a table of its own.
+    pub fn with_offers(&self, error: Error) -> Error {
+        let passes_limit = error.refusal().is_some_and(|refusal| refusal.limit.is_some());
+        self.offers.remedies(self.tables()).filter(|_| passes_limit).fold(error, Error::remedy)
     }
 
     /// The names for an array of arrays: those beside it, or else the only list that no other table has beside it.
@@ -112,7 +150,15 @@ impl Wrapper {
 
     /// Passes the object that comes next.
     pub fn survey(&mut self, stream: &mut Stream) -> Result {
+        if self.wanted.as_deref() == Some(ROOT_TABLE) {
+            self.wanted_object = Some(Place { start: stream.position(), depth: 0 });
+        }
+        self.object(stream).map(drop)
+    }
+
+    fn object(&mut self, stream: &mut Stream) -> Result<Tally> {
         let depth = self.keys.len() + 1;
+        let (mut tally, earlier_offers) = (Tally::default(), self.offers.count());
         let (first_array, mut neighbours) = (self.arrays.len(), Neighbours::default());
         let (mut own_names, mut buffer): (Option<(usize, bool)>, _) = (None, Vec::new());
         let mut has_more = stream.enter(b'}', depth - 1)?;
@@ -120,15 +166,19 @@ impl Wrapper {
             let (key, first) = stream.step(|scanner, at| {
                 let (key, end) = scanner.key(at)?;
                 let (first, end) = scanner.token(end);
-                let key = String::from_utf8_lossy(key.decoded(scanner.text, &mut buffer));
-                Ok(((key.chars().take(MAX_KEY_CHARACTERS).collect::<String>(), first), end))
+                Ok(((shortened(key.decoded(scanner.text, &mut buffer)), first), end))
             })?;
             let (arrays, lists) = (self.arrays.len(), self.name_lists.len());
+            tally.add_member(key.as_bytes(), first);
             self.keys.push(key);
+            if first == b'{' && self.is_at_wanted_path() {
+                self.wanted_object.get_or_insert(Place { start: stream.position(), depth });
+            }
             let mut number = None;
             match first {
-                b'[' => self.array(stream, &mut neighbours)?,
-                b'{' if depth < MAX_WRAPPERS => self.survey(stream)?,
+                b'[' => tally.add_array(self.array(stream, &mut neighbours)?),
+                b'{' if depth < MAX_WRAPPERS => tally.add_object(&self.object(stream)?),
+                b'{' if tally.is_sampling() => tally.add_object(&Tally::of_keys(stream, depth, |_| ())?),
                 _ => number = pass_value(stream, depth)?,
             }
             let key = self.keys.pop().unwrap_or_default();
@@ -156,7 +206,14 @@ impl Wrapper {
                 self.name_lists[list].is_certain = is_plain;
             }
         }
-        Ok(())
+        self.members = neighbours;
+        self.offers.consider(&self.keys, &tally, earlier_offers, stream.source.limits);
+        Ok(tally)
+    }
+
+    fn is_at_wanted_path(&self) -> bool {
+        let (Some(wanted), [outer @ .., last]) = (self.wanted.as_deref(), &self.keys[..]) else { return false };
+        outer.iter().try_fold(wanted, |rest, key| rest.strip_prefix(key.as_str())?.strip_prefix('.')) == Some(last)
     }
 
     fn weigh_member(&mut self, key: &str, first: u8, number: Option<u64>, neighbours: &mut Neighbours) {
@@ -170,7 +227,7 @@ impl Wrapper {
         }
     }
 
-    fn array(&mut self, stream: &mut Stream, neighbours: &mut Neighbours) -> Result {
+    fn array(&mut self, stream: &mut Stream, neighbours: &mut Neighbours) -> Result<Elements> {
         let (start, depth) = (stream.position(), self.keys.len());
         let word = Word::new(self.keys.last().map_or("", String::as_str));
         let mut names = Vec::new();
@@ -182,12 +239,13 @@ impl Wrapper {
         }
         if matches!(elements.first, None | Some(b'[' | b'{')) {
             if self.arrays.len() as u64 >= stream.source.limits.entries {
-                return Err(Error::limit_exceeded(Limit::Entries, "the JSON object holds too many arrays of records"));
+                self.has_too_many_arrays = true;
+                return Ok(elements);
             }
             let (name, role, neighbours) = (self.keys.join("."), self.role(&word), Neighbours::default());
             self.arrays.push(WrappedArray { name, start, depth, elements, role, neighbours, own_names: None });
         }
-        Ok(())
+        Ok(elements)
     }
 
     /// An array takes after the objects around it: `facets.values` is no payload, and `data.orders` is one.
@@ -201,8 +259,13 @@ impl Wrapper {
     }
 }
 
+fn shortened(key: &[u8]) -> String {
+    let key = String::from_utf8_lossy(key);
+    if key.len() <= MAX_KEY_CHARACTERS { key.into() } else { key.chars().take(MAX_KEY_CHARACTERS).collect() }
+}
+
 /// Passes a value, and returns it if it is a whole number.
-fn pass_value(stream: &mut Stream, depth: usize) -> Result<Option<u64>> {
+pub fn pass_value(stream: &mut Stream, depth: usize) -> Result<Option<u64>> {
     stream.step(|scanner, at| {
         let first = byte(scanner.text, at);
         let (_, end) = scanner.value(first, at, depth)?;
@@ -238,7 +301,23 @@ pub fn pass_array(
         elements.count += 1;
         if matches!(elements.first, None | Some(b'n')) {
             elements.first = Some(first);
+        } else if has_more && names.is_none() {
+            has_more = pass_whole_elements(stream, depth + 1, until, &mut elements.count);
         }
     }
     Ok(elements)
+}
+
+/// Counts the sound elements that end inside the window, for much less than a step each. Says whether more follow.
+fn pass_whole_elements(stream: &mut Stream, depth: usize, until: u64, count: &mut u64) -> bool {
+    let last_start = (stream.at as u64).saturating_add(until.saturating_sub(stream.position().offset));
+    let (mut scanner, mut reached, mut has_more) = (stream.scanner(), (stream.at, stream.line), true);
+    while has_more && (reached.0 as u64) < last_start {
+        let (first, start) = scanner.token(reached.0);
+        let after = scanner.value(first, start, depth).and_then(|(_, end)| scanner.separator(end, b']'));
+        let Ok((is_comma, next)) = after else { break };
+        (has_more, reached, *count) = (is_comma, (next, scanner.line), *count + 1);
+    }
+    (stream.at, stream.line) = reached;
+    has_more
 }

@@ -1,3 +1,4 @@
 mod choosing;
 mod differential;
 mod reading;
+mod shapes;
