@@ -8,7 +8,9 @@ import tempfile
 from dataclasses import dataclass
 from pathlib import Path
 
+import format_race
 import polars as pl
+from formats import usual_readers
 from measure import Cost, cost, peak_megabytes, requests_a_second, serving
 from polars.testing import assert_frame_equal
 from samples import BUSINESS_SCHEMA, SHAPES, sample
@@ -100,6 +102,18 @@ class Bench:
         assert_same_rows(self.folder / "ours.arrow", saved)
         print(f"schema         business  CPU {checked:.2f} s, with none {plain:.2f} s: {verdict(checked / plain, 1.4)}")
 
+    def profile(self) -> None:
+        for shape in SHAPES:
+            source = sample(self.folder, shape, "csv")
+            plain = self.ours(source, "arrow").cpu
+            profiled = cost([*self.command(source, "arrow"), "--profile"], self.repeats + 1, self.folder / "ours.arrow")
+            ratio = verdict(profiled.cpu / plain, 1.5)
+            print(f"profile        {shape:9} CPU {profiled.cpu:.2f} s, with none {plain:.2f} s: {ratio}", flush=True)
+
+    def formats(self) -> None:
+        for reader in usual_readers().values():
+            format_race.race(self.rowgate, self.folder, reader, self.repeats)
+
     def http(self) -> None:
         upload = sample(self.folder, "business", "csv", 100.5 / SHAPES["business"].rows)
         serve = [self.rowgate, "serve", "--listen", "127.0.0.1:PORT"]
@@ -117,7 +131,7 @@ class Bench:
 
 
 def main() -> None:
-    everything = [*RACES, "growth", "schema", "http"]
+    everything = [*RACES, "growth", "schema", "profile", "formats", "http"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rowgate", type=Path, required=True)
     parser.add_argument("--folder", type=Path, required=True, help="where the data is made and kept")

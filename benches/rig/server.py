@@ -10,7 +10,7 @@ from typing import Self
 from rig.client import Client
 from rig.trial import require, within
 
-# A debug build with an empty cache compiles every module first.
+# With an empty cache, a debug build compiles any added module first.
 START_SECONDS = 600
 
 

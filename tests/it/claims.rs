@@ -45,13 +45,13 @@ fn xml_means_spreadsheetml_too() {
 
 #[test]
 fn a_compressed_tar_is_one_level_and_needs_both_formats() {
-    assert_eq!(ingest("a.zip", zipped(&[("a.tar.xz", same("tar.xz"))]), &[]).json["row_count"], 3);
-    let deeper = zipped(&[("a.zip", zipped(&[("a.tar.xz", same("tar.xz"))]))]);
+    assert_eq!(ingest("a.zip", zipped(&[("a.tar.gz", same("tar.gz"))]), &[]).json["row_count"], 3);
+    let deeper = zipped(&[("a.zip", zipped(&[("a.tar.gz", same("tar.gz"))]))]);
     ingest("a.zip", deeper, &[]).assert_refused("limit_exceeded", "archives inside one another");
 
     let site = Site::new();
-    let [whole, no_tar] = ["xz,tar,csv", "xz,csv"].map(|formats| site.key("shop", &["--format", formats]));
+    let [whole, no_tar] = ["gzip,tar,csv", "gzip,csv"].map(|formats| site.key("shop", &["--format", formats]));
     let server = site.serve(&[]);
-    assert_eq!(server.with(&whole).post("/v1/ingest", same("tar.xz")).status, 200);
-    server.with(&no_tar).post("/v1/ingest", same("tar.xz")).assert_refused(403, "forbidden", "is tar");
+    assert_eq!(server.with(&whole).post("/v1/ingest", same("tar.gz")).status, 200);
+    server.with(&no_tar).post("/v1/ingest", same("tar.gz")).assert_refused(403, "forbidden", "is tar");
 }

@@ -1,5 +1,8 @@
 //! Fuel is exact, so it can pin each module's cost where a clock could not.
 
+use std::collections::HashMap;
+
+use crate::formats::fixtures;
 use crate::support::{ingest, rowgate};
 
 const GZIP: &str = concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/ordinary/five-thousand.csv.gz");
@@ -48,6 +51,20 @@ fn each_module_burns_the_fuel_that_it_did() {
         assert_eq!((&first["row_count"], &first["usage"]["fuel"]), (&5000.into(), &second["usage"]["fuel"]), "{name}");
         let per_byte = first["usage"]["fuel"].as_f64().unwrap() / file.len() as f64;
         ((per_byte / pinned - 1.0).abs() > 0.05).then(|| format!("{name}: {per_byte:.1}, not {pinned}"))
+    });
+    assert_eq!(drifted.collect::<Vec<_>>(), [""; 0], "if that is meant, pin the new figures");
+}
+
+#[test]
+fn each_further_format_burns_the_fuel_that_it_did() {
+    // For each of the thousand rows.
+    let pinned = HashMap::from([("table.avro", 1.0)]);
+    let drifted = fixtures("metered").into_iter().filter_map(|path| {
+        let name = path.file_name().unwrap().to_str().unwrap();
+        let report = ingest(name, std::fs::read(&path).unwrap(), &["--limit=0"]).json;
+        assert_eq!(report["row_count"], 1000, "{name}");
+        let (per_row, pinned) = (report["usage"]["fuel"].as_f64().unwrap() / 1000.0, pinned[name]);
+        ((per_row / pinned - 1.0).abs() > 0.05).then(|| format!("{name}: {per_row:.0}, not {pinned}"))
     });
     assert_eq!(drifted.collect::<Vec<_>>(), [""; 0], "if that is meant, pin the new figures");
 }

@@ -234,7 +234,9 @@ pub enum ColumnType {
     Float,
     /// Only for a part of an [`Inner`].
     Float32,
-    Decimal { scale: u8 },
+    Decimal {
+        scale: u8,
+    },
     Text,
     Date,
     Time,

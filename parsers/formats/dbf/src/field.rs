@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use rowgate_values::padding::unpadded;
 use rowgate_sdk::{ColumnType, Error, Result};
+use rowgate_values::padding::unpadded;
 
 use crate::damaged;
 use crate::header::Layout;

@@ -1,9 +1,9 @@
 //! Numbers that are written out in a field: `  -12.50`, `.5`, `007`, `12,5` and `1.25000e+003`.
 
-use rowgate_values::padding::unpadded;
 use rowgate_sdk::Cell;
+use rowgate_values::padding::unpadded;
 
-use crate::field::{Kind};
+use crate::field::Kind;
 
 /// A double's shortest spelling has no more digits.
 const DOUBLE_DIGITS: usize = 17;

@@ -2,8 +2,8 @@
 
 use std::borrow::Cow;
 
-use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Cell, Column, Options, Output, Result, Table, TableWriter, TextKind, Warning, WarningCode};
+use rowgate_values::padding::unpadded;
 
 use crate::code_page::CodePage;
 use crate::field::{Field, Kind};

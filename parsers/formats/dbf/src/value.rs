@@ -1,11 +1,11 @@
 //! The values that are not text.
 
-use rowgate_values::padding::unpadded;
 use rowgate_dates::calendar::days_from_civil;
 use rowgate_dates::{MILLIS_PER_DAY, NANOS_PER_MILLI};
 use rowgate_sdk::Cell;
+use rowgate_values::padding::unpadded;
 
-use crate::field::{Kind};
+use crate::field::Kind;
 use crate::number;
 
 /// 1970-01-01 as a Julian day, and in dBase 7's count.

@@ -2,15 +2,15 @@
 
 use std::ops::Range;
 
-use rowgate_values::padding::unpadded;
 use rowgate_sdk::{
     Cell, Column, ColumnType, Error, Options, Output, Result, Table, TableWriter, TextKind, Warning, WarningCode,
 };
+use rowgate_values::padding::unpadded;
 
 use crate::damaged;
 use crate::number::Floats;
 use crate::temporal::Temporal;
-use crate::text::{Decoder};
+use crate::text::Decoder;
 
 pub struct Dataset<'a> {
     pub variables: Vec<Variable>,

@@ -1,9 +1,9 @@
 //! Text: its padding, and its encoding. Most files are all ASCII, so nothing is guessed or refused until one is not.
 
 use encoding_rs::{DecoderResult, Encoding, UTF_8, WINDOWS_1252};
-use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Error, Options, Output, Remedy, Result, Warning, WarningCode};
 use rowgate_text::Guess;
+use rowgate_values::padding::unpadded;
 
 use crate::dataset::Dataset;
 

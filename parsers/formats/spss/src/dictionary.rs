@@ -4,9 +4,9 @@ use std::collections::{BTreeMap, VecDeque};
 use std::ops::{Range, RangeInclusive};
 use std::rc::Rc;
 
-use rowgate_values::padding::unpadded;
 use rowgate_sdk::{ColumnType, Error, Limit, Limits, Result};
 use rowgate_statistics::{Code, Decoder, Labels, Source, Variable, damaged};
+use rowgate_values::padding::unpadded;
 
 use crate::dates;
 use crate::records::{Header, LabelSet, Records, Segment};

@@ -1,8 +1,8 @@
 //! The header and the dictionary's records. Their text is left as bytes, since the encoding comes near the end.
 
-use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Error, Result};
 use rowgate_statistics::{Source, damaged};
+use rowgate_values::padding::unpadded;
 
 const VARIABLE: i32 = 2;
 const VALUE_LABELS: i32 = 3;

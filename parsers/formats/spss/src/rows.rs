@@ -1,8 +1,8 @@
 //! Cases, turned into rows.
 
-use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Result, Warning, WarningCode};
 use rowgate_statistics::{Cases, cut_short, damaged};
+use rowgate_values::padding::unpadded;
 
 use crate::data::{Data, Next};
 use crate::dictionary::{Field, Kind, SEGMENT_BYTES};

@@ -2,8 +2,8 @@
 
 use std::ops::Range;
 
-use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Input, Options, Result};
+use rowgate_values::padding::unpadded;
 
 use super::{RECORD, header_name};
 use crate::dataset::Variable;

@@ -8,9 +8,9 @@ mod rows;
 
 use std::ops::Range;
 
-use rowgate_values::padding::unpadded;
 use rowgate_choice::{Content, Tables};
 use rowgate_sdk::{Entry, Error, Input, Limit, Options, Output, Result, Table};
+use rowgate_values::padding::unpadded;
 
 use crate::dataset::Dataset;
 use crate::number::Floats;

@@ -1,7 +1,7 @@
 //! A member's rows, and where they end. Version 5 states no count, and fills the last record with spaces.
 
-use rowgate_values::padding::unpadded;
 use rowgate_sdk::{Input, Result, Warning, WarningCode};
+use rowgate_values::padding::unpadded;
 
 use super::member::Member;
 use super::{BLOCK, RECORD};
