@@ -58,13 +58,13 @@ LEAVES = [
 ]
 
 
-def shape(rng, depth, text_keys):
+def shape(rng, depth, extension, is_field=False):
     """An Arrow type, the same in Avro, and a maker of values that may be null or empty at every level."""
     choice = rng.choice(["list", "struct", "map"] + ["leaf"] * depth * 2) if depth < 4 else "leaf"
     if choice == "leaf":
         kind, avro, make = rng.choice(LEAVES)
     elif choice == "struct":
-        fields = {name: shape(rng, depth + 1, text_keys) for name in rng.sample("abcdef", rng.randint(1, 3))}
+        fields = {name: shape(rng, depth + 1, extension, True) for name in rng.sample("abcdef", rng.randint(1, 3))}
         kind = pa.struct({name: field[0] for name, field in fields.items()})
         avro_fields = [{"name": name, "type": field[1]} for name, field in fields.items()]
         avro = {"type": "record", "name": f"r{rng.getrandbits(64)}", "fields": avro_fields}
@@ -73,8 +73,8 @@ def shape(rng, depth, text_keys):
             return {name: field[2](rng) for name, field in fields.items()}
 
     else:
-        item, avro_item, make_item = shape(rng, depth + 1, text_keys)
-        key, keys = (pa.string(), WORDS) if text_keys or rng.random() < 0.5 else (pa.int64(), range(-5, 5))
+        item, avro_item, make_item = shape(rng, depth + 1, extension)
+        key, keys = (pa.string(), WORDS) if extension == "avro" or rng.random() < 0.5 else (pa.int64(), range(-5, 5))
         kind = pa.list_(item) if choice == "list" else pa.map_(key, item)
         avro = {"type": "array", "items": avro_item} if choice == "list" else {"type": "map", "values": avro_item}
 
@@ -82,12 +82,14 @@ def shape(rng, depth, text_keys):
             items = {key: make_item(rng) for key in rng.sample(keys, rng.randrange(4))}
             return list(items.values()) if choice == "list" else items
 
-    return kind, ["null", avro], lambda rng: None if rng.random() < 0.15 else make(rng)
+    # For a null struct inside a struct, pyarrow writes ORC with spare values, and then misreads it itself.
+    nulls = 0 if extension == "orc" and is_field and choice == "struct" else 0.15
+    return kind, ["null", avro], lambda rng: None if rng.random() < nulls else make(rng)
 
 
 def sample(rng, extension, rows):
     """A table, and its file."""
-    columns = {f"c{index}": shape(rng, 0, extension == "avro") for index in range(3)}
+    columns = {f"c{index}": shape(rng, 0, extension) for index in range(3)}
     records = [{name: column[2](rng) for name, column in columns.items()} for _ in range(rows)]
     table = pa.Table.from_pylist(records, pa.schema({name: column[0] for name, column in columns.items()}))
     file = io.BytesIO()
@@ -139,7 +141,8 @@ def check(rowgate, url, folder, seed):
     source = folder / f"source.{extension}"
     source.write_bytes(content)
     job = requests.post(f"{url}/v1/jobs?nested=native", content).json()["id"]
-    assert requests.get(f"{url}/v1/jobs/{job}?wait=60").json()["row_count"] == rows, seed
+    ended = requests.get(f"{url}/v1/jobs/{job}?wait=60").json()
+    assert ended.get("report", {}).get("row_count") == rows, (seed, ended)
 
     for output in ("arrow", "parquet"):
         path = folder / f"result.{output}"

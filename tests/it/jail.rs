@@ -89,7 +89,7 @@ fn a_reload_follows_a_link_that_has_been_turned_to_a_new_folder() {
     fs::remove_file(&link).unwrap();
     point_at(&new);
     Process::of(server.id()).unwrap().signal(rustix::process::Signal::HUP);
-    assert!(server.log_with("reloaded").trim_end().ends_with("new"));
+    assert!(server.log_with("reloaded").contains(", new,"));
 }
 
 #[test]

@@ -147,7 +147,9 @@ fn text_that_people_read_is_escaped() {
             ["/message", "/detail", "/what", "/label"].iter().any(|key| pointer.ends_with(key))
                 || pointer.contains("/Module/")
         };
-        for pointer in places_for_text(&sound, "").into_iter().filter(is_prose) {
+        // A column's label is the file's own text, as its name is.
+        let is_data = |pointer: &String| pointer.contains("/labels/");
+        for pointer in places_for_text(&sound, "").into_iter().filter(|it| is_prose(it) && !is_data(it)) {
             let mut hostile = sound.clone();
             *hostile.pointer_mut(&pointer).unwrap() = STEERS_A_TERMINAL.into();
             // Once escaped by the check, and once more by `heard`.
