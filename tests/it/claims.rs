@@ -30,6 +30,21 @@ fn text_that_starts_like_a_signature_is_text() {
 }
 
 #[test]
+fn a_tar_of_hdf5_is_no_hdf5_with_a_user_block() {
+    let answer = ingest("a.tar", fixture("ordinary/typed/orders.h5.tar"), &[]).json;
+    assert_eq!((&answer["via"][0]["format"], &answer["file"]["format"]), (&json!("tar"), &json!("hdf5")));
+}
+
+#[test]
+fn insisting_on_text_names_the_format_and_the_way_out() {
+    for (extension, name) in [("avro", "an Avro file"), ("orc", "an ORC file"), ("records.xml", "XML")] {
+        let answer = ingest("a", same(extension), &["--format=csv"]);
+        answer.assert_refused("unsupported_format", name);
+        answer.assert_refused("unsupported_format", "leave `format` out");
+    }
+}
+
+#[test]
 fn xml_means_spreadsheetml_too() {
     let site = Site::new();
     let [both, narrow] = ["xml", "spreadsheetml"].map(|format| site.key("shop", &["--format", format]));

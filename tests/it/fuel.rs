@@ -58,7 +58,23 @@ fn each_module_burns_the_fuel_that_it_did() {
 #[test]
 fn each_further_format_burns_the_fuel_that_it_did() {
     // For each of the thousand rows.
-    let pinned = HashMap::from([("table.avro", 1355.0), ("table.csv.bz2", 14340.0), ("table.csv.xz", 12381.0), ("table.dbf", 2215.0), ("table.docx", 45690.0), ("table.dta", 1268.0), ("table.h5", 2971.0), ("table.mht", 23206.0), ("table.orc", 1075.0), ("table.sas7bdat", 1581.0), ("table.sav", 1735.0), ("table.sqlite", 1900.0), ("table.tar", 1833.0), ("table.xml", 22327.0), ("table.xpt", 1322.0)]);
+    let pinned = HashMap::from([
+        ("table.avro", 1355.0),
+        ("table.csv.bz2", 14340.0),
+        ("table.csv.xz", 12381.0),
+        ("table.dbf", 2215.0),
+        ("table.docx", 45690.0),
+        ("table.dta", 1268.0),
+        ("table.h5", 2971.0),
+        ("table.mht", 23206.0),
+        ("table.orc", 1075.0),
+        ("table.sas7bdat", 1581.0),
+        ("table.sav", 1735.0),
+        ("table.sqlite", 1900.0),
+        ("table.tar", 1833.0),
+        ("table.xml", 22327.0),
+        ("table.xpt", 1322.0),
+    ]);
     let drifted = fixtures("metered").into_iter().filter_map(|path| {
         let name = path.file_name().unwrap().to_str().unwrap();
         let report = ingest(name, std::fs::read(&path).unwrap(), &["--limit=0"]).json;

@@ -7,27 +7,28 @@ use rowgate_sdk::{Error, Input, Options, Result};
 const MAX_CONTROLS: usize = 2;
 const BYTES_PER_CONTROL: usize = 50;
 
-const EXPORT: &str = "export the table as CSV or Parquet";
-
-/// Refuses the kinds that are known by name. Some have so much text in them that [`is_binary`] would pass them.
+/// Refuses the kinds that have so much text in them that [`is_binary`] would pass them. Other parsers read these, so
+/// they come here only if `format` insists on text, or if they are too damaged to be recognised.
 pub fn refuse_binary(input: &Input, head: &[u8]) -> Result {
     let has = |text: &[u8]| memmem::find(head, text).is_some();
     let tail = || input.bytes_at(input.size().saturating_sub(4), 3);
-    let (what, instead) = match head {
-        [b'O', b'R', b'C', ..] if tail() == b"ORC" && head.iter().any(|byte| *byte < b'\t') => ("an ORC file", EXPORT),
-        [b'O', b'b', b'j', 1, ..] if has(b"avro.") => ("an Avro file", EXPORT),
-        [b'$', b'F', b'L', b'2' | b'3', ..] if has(b"@(#)") => ("an SPSS file", EXPORT),
-        [b'<', b's', ..] if head.starts_with(b"<stata_dta>") && has(b"<release>") => ("a Stata file", EXPORT),
-        [102..=115, 1 | 2, 1, 0, ..] if head[4..].contains(&0) => ("a Stata file", EXPORT),
-        [0, ..] if has(b"\xC2\xEA\x81\x60\xB3\x14\x11\xCF") => ("a SAS file", EXPORT),
+    let what = match head {
+        [b'O', b'R', b'C', ..] if tail() == b"ORC" && head.iter().any(|byte| *byte < b'\t') => "an ORC file",
+        [b'O', b'b', b'j', 1, ..] if has(b"avro.") => "an Avro file",
+        [b'$', b'F', b'L', b'2' | b'3', ..] if has(b"@(#)") => "an SPSS file",
+        [b'<', b's', ..] if head.starts_with(b"<stata_dta>") && has(b"<release>") => "a Stata file",
+        [102..=115, 1 | 2, 1, 0, ..] if head[4..].contains(&0) => "a Stata file",
+        [0, ..] if has(b"\xC2\xEA\x81\x60\xB3\x14\x11\xCF") => "a SAS file",
         [b'H', b'E', ..] if head.starts_with(b"HEADER RECORD*******LIB") && has(b"HEADER RECORD!!!!!!!") => {
-            ("a SAS transport file", EXPORT)
+            "a SAS transport file"
         }
-        _ if is_dbase(head) => ("a dBase file", EXPORT),
-        _ if is_tar(head) => ("a tar archive", "unpack it, or pack the file with zip, gzip or zstd"),
+        _ if is_dbase(head) => "a dBase file",
+        _ if is_tar(head) => "a tar archive",
         _ => return Ok(()),
     };
-    Err(Error::unsupported_format(format_args!("the file is {what}, which is not read; {instead}")))
+    Err(Error::unsupported_format(format_args!(
+        "the file is {what}, and not delimited text; leave `format` out, or export the table again"
+    )))
 }
 
 /// A version and a date, and then a first field whose name ends in a zero and whose type is a capital.

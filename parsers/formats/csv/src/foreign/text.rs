@@ -13,6 +13,7 @@ const A_TABLE: &str = "send the table as CSV, xlsx, JSON or Parquet";
 const STATEMENT: &str = "download the statement as CSV or xlsx";
 const SAVE_AS: &str = "open it in a spreadsheet, and save it as xlsx or CSV";
 const EXPORT: &str = "export it as CSV";
+const ANOTHER_PARSERS: &str = "leave `format` out";
 
 struct Kind {
     what: &'static str,
@@ -30,14 +31,14 @@ const KINDS: &[Kind] = &[
     Kind { what: "a DIF sheet", instead: SAVE_AS, has_signs: is_dif },
     Kind { what: "a vCard address book", instead: EXPORT, has_signs: |top| is_versit(top, "BEGIN:VCARD") },
     Kind { what: "an iCalendar file", instead: EXPORT, has_signs: |top| is_versit(top, "BEGIN:VCALENDAR") },
-    Kind { what: "a web archive (MHTML)", instead: SAVE_AS, has_signs: is_mhtml },
+    Kind { what: "a web archive (MHTML)", instead: ANOTHER_PARSERS, has_signs: is_mhtml },
     Kind { what: "an email", instead: "send the attachment that holds the table", has_signs: is_email },
     Kind { what: "a directory export (LDIF)", instead: EXPORT, has_signs: is_ldif },
     Kind { what: "an EDIFACT message", instead: A_TABLE, has_signs: is_edifact },
     Kind { what: "an X12 message", instead: A_TABLE, has_signs: is_x12 },
     Kind { what: "a key or certificate (PEM)", instead: A_TABLE, has_signs: is_pem },
     Kind { what: "an SPSS portable file", instead: EXPORT, has_signs: is_spss_portable },
-    Kind { what: "XML", instead: A_TABLE, has_signs: is_xml },
+    Kind { what: "XML", instead: ANOTHER_PARSERS, has_signs: is_xml },
     Kind { what: "an SQL script", instead: "load it into a database, and export the table as CSV", has_signs: is_sql },
     Kind { what: "a settings file (INI or TOML)", instead: A_TABLE, has_signs: is_ini },
     Kind { what: "YAML", instead: "convert it to JSON, or send the table as CSV", has_signs: is_yaml },
@@ -55,8 +56,9 @@ pub fn refuse_text(head: &[u8]) -> Result {
     let is_confirmed = |kind: &&Kind| (kind.has_signs)(&text().take(CONFIRMING_LINES).collect::<Vec<_>>());
     let mut kinds = KINDS.iter().filter(|kind| !top.is_empty() && (kind.has_signs)(&top));
     let Some(Kind { what, instead, .. }) = kinds.find(is_confirmed) else { return Ok(()) };
-    let message =
-        format!("the file is {what}, which is not read; {instead}, or set `delimiter` to read its lines as rows");
+    let message = format!(
+        "the file is {what}, which is not read as delimited text; {instead}, or set `delimiter` to read its lines as rows"
+    );
     Err(Error::unsupported_format(message).remedy(Remedy::new("Read each line as one cell", "delimiter", "none")))
 }
 

@@ -32,6 +32,10 @@ impl File {
         let places = std::iter::once(0).chain((9..63).map(|power| 1 << power));
         let base = places.take_while(|at| *at < input.size()).find(|at| input.bytes_at(*at, 8) == SIGNATURE);
         let base = base.ok_or(Error::Declined)?;
+        // A tar's first file starts at 512, where a superblock may stand too, and a zip's may by chance.
+        if base > 0 && (input.bytes_at(257, 5) == b"ustar" || input.bytes_at(0, 4) == b"PK\x03\x04") {
+            return Err(Error::Declined);
+        }
         let head = input.bytes_at(base, 128);
         let (version, widths) = match head[8..] {
             [version @ (0 | 1), _, _, _, _, address, length, ..] | [version @ (2 | 3), address, length, ..] => {
