@@ -13,8 +13,7 @@ pub struct Profile {
     pub mean: Option<f64>,
     /// Nulls are not counted.
     pub distinct: u64,
-    /// The column has too many values to remember. `distinct` is then an estimate, and a count in `top` may be up to
-    /// 1% too low.
+    /// The column has too many values to remember. `distinct` is then an estimate, and so may be a count in `top`.
     pub estimated: bool,
     /// The commonest values, the most common first.
     pub top: Vec<CommonValue>,

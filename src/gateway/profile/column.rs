@@ -1,5 +1,6 @@
 //! One column's profile. Its values are taken as whole numbers, floats, decimals or bytes, and get their type back at the end.
 
+use std::borrow::Cow;
 use std::hash::Hash;
 
 use arrow_array::{Array, ArrayRef};
@@ -53,6 +54,9 @@ impl ColumnProfiler {
     }
 
     pub fn add(&mut self, array: &ArrayRef, kind: Type) {
+        fn valid_in<'v, T: Copy>(array: &ArrayRef, values: &'v [T]) -> Cow<'v, [T]> {
+            if array.null_count() == 0 { values.into() } else { valid(array, |row| values[row]).into() }
+        }
         fn valid<T>(array: &ArrayRef, value: impl Fn(usize) -> T) -> Vec<T> {
             match array.nulls() {
                 Some(nulls) => nulls.valid_indices().map(value).collect(),
@@ -63,11 +67,11 @@ impl ColumnProfiler {
             Values::Bool(bits) => self.add_whole(&valid(array, |row| bits.value(row).into()), kind),
             Values::Date(days) => self.add_whole(&valid(array, |row| days[row].into()), kind),
             Values::Int(ints) | Values::Time(ints, _) | Values::Timestamp(ints, ..) | Values::Duration(ints, _) => {
-                self.add_whole(&valid(array, |row| ints[row]), kind);
+                self.add_whole(&valid_in(array, &ints), kind);
             }
-            Values::Float(floats) => self.add_floats(valid(array, |row| floats[row])),
+            Values::Float(floats) => self.add_floats(&valid_in(array, &floats)),
             Values::Decimal(ints, scale) => self.add_decimals(&valid(array, |row| i256::from_i128(ints[row])), scale),
-            Values::WideDecimal(ints, scale) => self.add_decimals(&valid(array, |row| ints[row]), scale),
+            Values::WideDecimal(ints, scale) => self.add_decimals(&valid_in(array, &ints), scale),
             Values::Text(texts) | Values::Json(texts) => self.add_texts(texts.iter().flatten().map(str::as_bytes)),
             Values::Bytes(bytes) => self.add_texts(bytes.iter().flatten()),
         }
@@ -75,7 +79,7 @@ impl ColumnProfiler {
 
     fn add_whole(&mut self, values: &[i64], kind: Type) {
         let Self::Whole(seen, spread) = self else { unreachable!("a column keeps its type") };
-        seen.add(values.iter().copied());
+        seen.add(values);
         spread.count += values.len() as u64;
         spread.sum += values.iter().map(|value| i128::from(*value)).sum::<i128>() as f64;
         if let Some(range) = seen.range {
@@ -83,15 +87,18 @@ impl ColumnProfiler {
         }
     }
 
-    fn add_floats(&mut self, values: Vec<f64>) {
+    fn add_floats(&mut self, values: &[f64]) {
         let Self::Floats(seen, spread) = self else { unreachable!("a column keeps its type") };
-        seen.add(values.iter().copied().map(rank));
-        spread.add_floats(values);
+        seen.add(&Vec::from_iter(values.iter().copied().map(rank)));
+        match seen.range.map(|range| range.map(unrank)) {
+            Some(range) if range.iter().all(|end| end.is_finite()) => spread.add_finite(values, range),
+            _ => spread.add_floats(values.into()),
+        }
     }
 
     fn add_decimals(&mut self, values: &[i256], scale: u8) {
         let Self::Decimals(seen, spread) = self else { unreachable!("a column keeps its type") };
-        seen.add(values.iter().copied());
+        seen.add(values);
         let nearest = |value: &i256| match value.to_i128() {
             Some(value) => value as f64,
             None => value.to_string().parse().expect("it is a number"),
@@ -104,7 +111,9 @@ impl ColumnProfiler {
         let mut scratch = Vec::new();
         for text in texts {
             let key = key(text, &mut scratch);
-            counts.add(key);
+            if counts.add(key) {
+                continue;
+            }
             let [least, greatest] = range.get_or_insert_with(|| [key.into(), key.into()]);
             if key < &least[..] {
                 key.clone_into(least);
@@ -143,13 +152,15 @@ impl<T: Hash + Ord + Clone> Seen<T> {
         Self { range: None, counts: Counts::new(bytes, value_bytes) }
     }
 
-    fn add(&mut self, values: impl Iterator<Item = T> + Clone) {
-        values.clone().for_each(|value| self.counts.add(&value));
-        let all = values.chain(self.range.take().into_iter().flatten());
-        self.range = all.clone().min().zip(all.max()).map(Into::into);
+    fn add(&mut self, values: &[T]) {
+        self.counts.add_all(values);
+        let start = self.range.take().or_else(|| values.first().map(|first| [first.clone(), first.clone()]));
+        let widen = |[least, greatest]: [T; 2], value: &T| [least.min(value.clone()), greatest.max(value.clone())];
+        self.range = start.map(|range| values.iter().fold(range, widen));
     }
 
-    fn finish(self, detail: Detail, spell: impl Fn(T) -> Json) -> Profile {
+    fn finish(mut self, detail: Detail, spell: impl Fn(T) -> Json) -> Profile {
+        self.counts.settle();
         let [min, max] = self.range.map(|range| range.map(&spell)).unwrap_or_default();
         let (distinct, estimated) = (self.counts.distinct(), self.counts.is_estimated());
         let top = self.counts.commonest(detail.top).into_iter();
@@ -163,10 +174,15 @@ impl Spread {
         values.retain(|value| value.is_finite());
         let Some(range) = self.finite.or(values.first().map(|first| [*first; 2])) else { return };
         let range = values.iter().fold(range, |[least, greatest], value| [least.min(*value), greatest.max(*value)]);
+        self.add_finite(&values, range);
+    }
+
+    /// `range` is of all finite values so far, these included.
+    fn add_finite(&mut self, values: &[f64], range: [f64; 2]) {
         self.finite = Some(range);
         self.count += values.len() as u64;
         self.sum += values.iter().sum::<f64>();
-        self.histogram.add(&FloatLadder, range, values.into_iter());
+        self.histogram.add(&FloatLadder, range, values.iter().copied());
     }
 
     fn mean(&self) -> Option<f64> {

@@ -14,6 +14,8 @@ pub trait Ladder {
     fn factor(&self, level: i32) -> i64;
     /// Numbers the bins so that bin 0 starts at 0.
     fn binner(&self, level: i32) -> impl Fn(Self::Value) -> i64;
+    /// Adds each value to its bin's count. They all lie in those bins, which start with the one numbered `first`.
+    fn count(&self, level: i32, first: i64, values: impl Iterator<Item = Self::Value>, counts: &mut [u64]);
     /// How many bins may become one in a report, so that the edges are still round.
     fn groupings(&self) -> &'static [i64];
 }
@@ -41,9 +43,9 @@ impl Histogram {
         };
         // Rounding at the far ends of the floats can put an earlier count just outside.
         let place = |bin: i64| (bin.clamp(first, last) - first) as usize;
-        let (mut counts, bin) = (vec![0; place(last) + 1], ladder.binner(level));
+        let mut counts = vec![0; place(last) + 1];
         self.bins().for_each(|(bin, count)| counts[place(bin)] += count);
-        values.for_each(|value| counts[place(bin(value))] += 1);
+        ladder.count(level, first, values, &mut counts);
         *self = Self { level: Some(level), first, counts };
     }
 
@@ -103,6 +105,11 @@ impl Ladder for WholeLadder {
         move |value| value.div_euclid(width)
     }
 
+    fn count(&self, level: i32, first: i64, values: impl Iterator<Item = i64>, counts: &mut [u64]) {
+        let bin = self.binner(level);
+        values.for_each(|value| counts[(bin(value) - first) as usize] += 1);
+    }
+
     fn groupings(&self) -> &'static [i64] {
         if self.0.is_empty() { FloatLadder.groupings() } else { &[1, 2, 3, 6, 12, 30, 60] }
     }
@@ -114,7 +121,11 @@ pub struct FloatLadder;
 impl FloatLadder {
     /// Dividing by ten gives the double that `0.3` stands for, where multiplying by a tenth would not.
     pub fn edge(level: i32) -> impl Fn(f64) -> f64 {
-        let power: f64 = format!("1e{}", level.abs()).parse().expect("it is a number");
+        let power: f64 = match level.abs() {
+            // These are exact, and are needed for each batch of each column.
+            small @ ..=22 => 10_f64.powi(small),
+            large => format!("1e{large}").parse().expect("it is a number"),
+        };
         move |bin| if level < 0 { bin / power } else { bin * power }
     }
 }
@@ -138,6 +149,17 @@ impl Ladder for FloatLadder {
             // The nearest edge is either the bin's start or its end.
             let nearest = (value * per_unit + 0.5_f64.copysign(value)) as i64;
             nearest.saturating_sub((value < edge(nearest as f64)).into())
+        }
+    }
+
+    /// As the binner does, but with each edge worked out once.
+    fn count(&self, level: i32, first: i64, values: impl Iterator<Item = f64>, counts: &mut [u64]) {
+        let (edge, last) = (Self::edge(level), counts.len() - 1);
+        let edges: [f64; 128] = std::array::from_fn(|place| edge((first + place as i64) as f64));
+        let (per_unit, offset) = (1.0 / edge(1.0), 0.5 - first as f64);
+        for value in values {
+            let nearest = usize::from((value * per_unit + offset) as u8) % edges.len();
+            counts[nearest.saturating_sub((value < edges[nearest]).into()).min(last)] += 1;
         }
     }
 
