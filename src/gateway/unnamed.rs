@@ -34,10 +34,15 @@ pub fn unusable(error: io::Error) -> Problem {
 
 /// Puts the file at `path` in one step, in place of any that is there.
 pub fn name(file: &File, path: &Path) -> io::Result<()> {
-    let link = |path: &Path| Ok(rustix::fs::linkat(CWD, by_descriptor(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?);
     // A link cannot replace a file, and a rename can.
-    let beside = tempfile::Builder::new().prefix(".rowgate-").make_in(path.parent().unwrap_or(path), link)?;
+    let beside =
+        tempfile::Builder::new().prefix(".rowgate-").make_in(path.parent().unwrap_or(path), |path| link(file, path))?;
     Ok(beside.persist(path)?)
+}
+
+/// Puts the file at `path`, where there must be none.
+pub fn link(file: &File, path: &Path) -> io::Result<()> {
+    Ok(rustix::fs::linkat(CWD, by_descriptor(file), CWD, path, AtFlags::SYMLINK_FOLLOW)?)
 }
 
 /// The path that opens the same file again, on Linux.

@@ -1,6 +1,6 @@
 //! One running server's parts, which its HTTP side and its runner share.
 
-use std::path::PathBuf;
+use std::path::{Path, PathBuf};
 use std::sync::Arc;
 
 use tokio_util::sync::CancellationToken;
@@ -80,6 +80,11 @@ impl Node {
             false => Problem::over_share("workers (--workers, --project-share)"),
             true => Problem::busy("had no worker free in time (--workers, --queue-timeout)"),
         })
+    }
+
+    /// Where to hold what will be stored. In the store's own folder it need not be copied, but `--temp-dir` has the last word.
+    pub fn folder_for_blobs(&self) -> &Path {
+        self.store.blobs.folder().filter(|_| !self.config.is_temp_dir_given).unwrap_or(&self.spool_dir)
     }
 
     /// Does blocking work for a request in one of `slots`. It is cancelled if the client leaves.

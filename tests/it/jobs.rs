@@ -96,7 +96,15 @@ fn a_job_is_submitted_awaited_read_and_deleted(site: &Site) {
 }
 
 fn an_upload_and_a_result_of_several_parts_come_back_whole(site: &Site) {
-    let (key, server) = (site.full_key("shop"), site.serve(&[]));
+    // By default, a folder's blobs are written in place. From a spool elsewhere they are copied.
+    let spool = tempfile::tempdir().unwrap();
+    for flags in [&[][..], &["--temp-dir", spool.path().to_str().unwrap()]] {
+        several_parts_come_back_whole(site, flags);
+    }
+}
+
+fn several_parts_come_back_whole(site: &Site, flags: &[&str]) {
+    let (key, server) = (site.full_key("shop"), site.serve(flags));
     let shop = server.with(&key);
     let cells = (0..9000).map(|n| format!("x{n:0>7}").repeat(125));
     let (lines, rows): (String, Vec<_>) = cells.map(|cell| (format!("{cell}\n"), json!({"n": cell}))).unzip();

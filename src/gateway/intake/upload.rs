@@ -58,7 +58,8 @@ impl Upload {
         spool.finish()
     }
 
-    pub fn reader(&self) -> io::Result<impl io::Read + Send + use<>> {
+    /// The file again, at its start.
+    pub fn reader(&self) -> io::Result<File> {
         // Everyone else, a worker too, reads at offsets of its own.
         let mut file = self.file.try_clone()?;
         io::Seek::rewind(&mut file).map(|()| file)
@@ -119,9 +120,9 @@ impl Spool {
         self.bytes
     }
 
-    /// Whether a push may have to wait for a disk.
-    pub fn is_on_disk(&self) -> bool {
-        self.on_disk.is_some()
+    /// Whether a push of so many bytes writes to a disk, and so may have to wait for it.
+    pub fn would_write(&self, bytes: usize) -> bool {
+        self.pending.len() + bytes > IN_MEMORY
     }
 
     /// Refuses, before any of it arrives, an upload that announces its size.
@@ -134,7 +135,7 @@ impl Spool {
         self.admit(self.bytes)?;
         self.hasher.update(piece);
         self.head.extend_from_slice(&piece[..piece.len().min(HEAD_BYTES - self.head.len())]);
-        if self.pending.len() + piece.len() <= IN_MEMORY {
+        if !self.would_write(piece.len()) {
             self.pending.extend_from_slice(piece);
             return Ok(());
         }

@@ -159,6 +159,12 @@ impl Payload {
         self.files.first().filter(|_| self.head.is_empty() && self.files.len() == 1)
     }
 
+    /// Takes that file out, and leaves nothing to read.
+    pub fn take_file(&mut self) -> Option<File> {
+        self.as_file()?;
+        self.files.pop()
+    }
+
     pub fn into_reader(self) -> impl Read + Send + 'static {
         let head: Box<dyn Read + Send> = Box::new(io::Cursor::new(self.head));
         self.files.into_iter().fold(head, |earlier, file| Box::new(earlier.chain(file)))

@@ -61,7 +61,7 @@ impl Counted<'_> {
     }
 
     pub fn push(&mut self, piece: &[u8]) -> Result {
-        match self.spool.is_on_disk() {
+        match self.spool.would_write(piece.len()) {
             true => tokio::task::block_in_place(|| self.spool.push(piece))?,
             false => self.spool.push(piece)?,
         }

@@ -39,7 +39,7 @@ async fn ingest(call: &mut Call) -> Result<Response> {
     if submission.order.option(KEEP_UPLOAD).is_some() {
         return Err(Problem::bad_request("/v1/ingest stores nothing; leave out `keep_upload`, or POST to /v1/jobs"));
     }
-    let mut upload = submission.receive(call).await?;
+    let mut upload = submission.receive(call, &call.node.clone().spool_dir).await?;
     let Submission { order, options } = submission;
     let output = options.output.unwrap_or_default();
 

@@ -1,5 +1,7 @@
 //! What a request asks to have done with a file: its options and credential, and then the file itself.
 
+use std::path::Path;
+
 use axum::http::{HeaderMap, header};
 
 use super::body::Intake;
@@ -42,11 +44,10 @@ impl Submission {
         Ok(Self { order, options })
     }
 
-    /// Receives the file, and adds what came with it.
-    pub async fn receive(&mut self, call: &mut Call) -> Result<Upload> {
+    /// Receives the file into `folder`, and adds what came with it.
+    pub async fn receive(&mut self, call: &mut Call, folder: &Path) -> Result<Upload> {
         let Self { order, options } = self;
-        let config = &call.node.config;
-        let (folder, limits) = (&call.node.spool_dir, order.limits(config));
+        let limits = order.limits(&call.node.config);
         let intake = Intake { folder, limits, reservation: &mut call.spool, buffered: &mut call.buffered };
         let mut arrived = call.body.receive(&call.head.headers, intake).await?;
         let event = &mut call.audit.event;

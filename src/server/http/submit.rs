@@ -17,7 +17,7 @@ use crate::model::limits::Budget;
 use crate::model::problem::{Code, Problem, Result};
 use crate::server::access::{Action, CredentialKind, Need, Order, Pairs};
 use crate::server::jobs;
-use crate::server::store::{Accepted, NewJob, Status, Timestamp};
+use crate::server::store::{Accepted, NewBlob, NewJob, Status, Timestamp};
 use crate::server::sync::uninterrupted;
 use crate::value::text::hex;
 
@@ -64,11 +64,11 @@ async fn submit(call: &mut Call) -> Result<Response> {
     if idempotency_key.is_none() {
         call.node.store.check_room_for_job(call.caller.project.clone(), announced).await?;
     }
-    let mut upload = submission.receive(call).await?;
+    let mut upload = submission.receive(call, call.node.clone().folder_for_blobs()).await?;
     let order = submission.into_checked_order(call).await?;
-    let (blobs, content, bytes) = (call.node.store.blobs.clone(), upload.reader()?, upload.bytes);
-    let file = (hex(&upload.sha256()?), bytes);
-    accept(call, order, idempotency_key, file, async move { blobs.put(content, bytes).await }).await
+    let (blobs, blob) = (call.node.store.blobs.clone(), NewBlob::of_upload(&upload)?);
+    let file = (hex(&upload.sha256()?), upload.bytes);
+    accept(call, order, idempotency_key, file, async move { blobs.put(blob).await }).await
 }
 
 pub const REREAD: Route = Route {

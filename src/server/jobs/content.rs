@@ -13,53 +13,47 @@ use crate::gateway::workers::Cancel;
 use crate::model::column::ROW_NUMBER;
 use crate::model::problem::{Problem, Result};
 use crate::server::access::Order;
+use crate::server::store::NewBlob;
 
 /// The blob's content, put together from pieces that are not copied.
-pub struct Content {
-    pub reader: Box<dyn Read + Send>,
-    pub bytes: u64,
-}
-
-impl Content {
-    pub fn new(
-        order: &Order,
-        outcome: Result<Vec<Finished>>,
-        mut sink: StorageSink,
-        dir: SpillDir<'_>,
-        cancel: &Cancel,
-    ) -> Result<Self> {
-        let rows = if outcome.is_ok() { sink.take_rows()? } else { Payload::default() };
-        let rejects_by_table = std::mem::take(&mut sink.rejects.tables);
-        let (rejects, index) = sink.rejects.finish()?;
-        let review = sink.review.filter(|review| review.is_whole);
-        let review = review.map(|review| review::store(review, rows.bytes + rejects.bytes, dir, cancel)).transpose()?;
-        let (review, [all, bad]) = review.map(|(review, streams)| (Some(review), streams)).unwrap_or_default();
-        let awaits_mending = outcome.iter().flatten().any(|table| table.report.awaits_mending);
-        let mut texts = Texts::new(rows.bytes + rejects.bytes + all.bytes + bad.bytes, dir);
-        let (tables, summary, reports) = match outcome {
-            Ok(finished) => {
-                let (tables, reports) = texts.add_reports(finished, order)?;
-                let first = tables.first().map(|table| table.report).unwrap_or_default();
-                (tables, first, Some(reports).filter(|_| order.option("table") == Some("*")))
-            }
-            Err(problem) => (Vec::new(), texts.add_json(&problem.to_document())?, None),
-        };
-        let is_default = |(name, _): &&(String, String)| super::Page::WRITING.contains(&name.as_str());
-        let directory = texts.add_json(&Directory {
-            tables,
-            rejects: Stream { start: rows.bytes, index: Box::new(index) },
-            rejects_by_table,
-            defaults: order.options.iter().filter(is_default).cloned().collect(),
-            has_row_numbers: order.option("row_numbers") == Some("true"),
-            review,
-        })?;
-        let footer =
-            serde_json::json!(Footer { format: FORMAT, summary, reports, directory, awaits_mending }).to_string();
-        write!(texts, "{footer:FOOTER_BYTES$}")?;
-        let (bytes, texts) = (texts.position(), texts.spill.finish_headless()?);
-        let chain = |earlier: Box<dyn Read + Send>, part: Payload| Box::new(earlier.chain(part.into_reader())) as _;
-        Ok(Self { reader: [rows, rejects, all, bad, texts].into_iter().fold(Box::new(io::empty()), chain), bytes })
-    }
+pub fn blob(
+    order: &Order,
+    outcome: Result<Vec<Finished>>,
+    mut sink: StorageSink,
+    dir: SpillDir<'_>,
+    cancel: &Cancel,
+) -> Result<NewBlob> {
+    let mut rows = if outcome.is_ok() { sink.take_rows()? } else { Payload::default() };
+    let rejects_by_table = std::mem::take(&mut sink.rejects.tables);
+    let (rejects, index) = sink.rejects.finish()?;
+    let review = sink.review.filter(|review| review.is_whole);
+    let review = review.map(|review| review::store(review, rows.bytes + rejects.bytes, dir, cancel)).transpose()?;
+    let (review, [all, bad]) = review.map(|(review, streams)| (Some(review), streams)).unwrap_or_default();
+    let awaits_mending = outcome.iter().flatten().any(|table| table.report.awaits_mending);
+    let mut texts = Texts::new(rows.bytes + rejects.bytes + all.bytes + bad.bytes, dir);
+    let (tables, summary, reports) = match outcome {
+        Ok(finished) => {
+            let (tables, reports) = texts.add_reports(finished, order)?;
+            let first = tables.first().map(|table| table.report).unwrap_or_default();
+            (tables, first, Some(reports).filter(|_| order.option("table") == Some("*")))
+        }
+        Err(problem) => (Vec::new(), texts.add_json(&problem.to_document())?, None),
+    };
+    let is_default = |(name, _): &&(String, String)| super::Page::WRITING.contains(&name.as_str());
+    let directory = texts.add_json(&Directory {
+        tables,
+        rejects: Stream { start: rows.bytes, index: Box::new(index) },
+        rejects_by_table,
+        defaults: order.options.iter().filter(is_default).cloned().collect(),
+        has_row_numbers: order.option("row_numbers") == Some("true"),
+        review,
+    })?;
+    let footer = serde_json::json!(Footer { format: FORMAT, summary, reports, directory, awaits_mending }).to_string();
+    write!(texts, "{footer:FOOTER_BYTES$}")?;
+    let (bytes, texts) = (texts.position(), texts.spill.finish_headless()?);
+    let chain = |earlier: Box<dyn Read + Send>, part: Payload| Box::new(earlier.chain(part.into_reader())) as _;
+    let start = rows.take_file();
+    Ok(NewBlob { start, rest: [rows, rejects, all, bad, texts].into_iter().fold(Box::new(io::empty()), chain), bytes })
 }
 
 /// The blob's JSON, as it is written.

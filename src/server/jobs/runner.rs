@@ -8,7 +8,7 @@ use futures_util::TryStreamExt;
 use tokio::runtime::Handle;
 use tokio::sync::Notify;
 
-use super::content::Content;
+use super::content;
 use crate::gateway::intake::{Spool, Upload};
 use crate::gateway::output::{Review, Sink, SpillDir, StorageSink};
 use crate::gateway::pipeline::Metered;
@@ -20,7 +20,7 @@ use crate::server::access::Order;
 use crate::server::audit::Event;
 use crate::server::capacity::Slot;
 use crate::server::node::Node;
-use crate::server::store::{Ending, Job, Lease, Notification, Status};
+use crate::server::store::{Ending, Job, Lease, NewBlob, Notification, Status};
 use crate::server::sync::blocking_and_trim;
 use crate::value::text::hex;
 
@@ -145,17 +145,17 @@ impl Attempt {
         let (attempt, mut parsing) = (self.clone(), Event::of_job(&self.lease.job));
         let (read, parsed) = blocking_and_trim(move || Ok((attempt.parse(&order, &mut parsing), parsing))).await?;
         *event = parsed;
-        let (status, Content { reader, bytes }) = read?;
-        let name = self.node.store.blobs.put(reader, bytes).await?;
+        let (status, blob) = read?;
+        let (bytes, name) = (blob.bytes, self.node.store.blobs.put(blob).await?);
         Ok(Ending { status, result: Some((name, bytes)), failure: None })
     }
 
-    fn parse(&self, order: &Order, event: &mut Event) -> Result<(Status, Content)> {
+    fn parse(&self, order: &Order, event: &mut Event) -> Result<(Status, NewBlob)> {
         let (node, job) = (&*self.node, &self.lease.job);
         let mut upload = fetch(node, job)?;
         let room = Budget::new(order.limits(&node.config), upload.bytes).result();
         let dir = SpillDir::temporary(&node.spool_dir);
-        let mut sink = StorageSink::new(dir, room)?;
+        let mut sink = StorageSink::new(SpillDir::temporary(node.folder_for_blobs()), room)?;
         sink.review = order.for_review.then(|| Review::new(dir, room));
         let (mut outcome, metered) = match order.parse_options() {
             Ok(options) => node.carry_out(order, options, &mut upload, &self.cancel, &mut sink),
@@ -184,7 +184,7 @@ impl Attempt {
             Ok(tables) => tables.iter_mut().for_each(|table| table.report.drop_samples()),
             Err(problem) => problem.matching.iter_mut().for_each(Matching::drop_samples),
         }
-        Content::new(order, outcome, sink, dir, &self.cancel).map(|content| (status, content))
+        content::blob(order, outcome, sink, dir, &self.cancel).map(|blob| (status, blob))
     }
 }
 

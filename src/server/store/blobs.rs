@@ -1,6 +1,7 @@
 //! Uploads and results, under names that are generated here.
 
-use std::io::{self, Read};
+use std::fs::File;
+use std::io::{self, Read, Seek, SeekFrom};
 use std::ops::Range;
 use std::path::{Path as FilePath, PathBuf};
 use std::sync::Arc;
@@ -14,6 +15,7 @@ use object_store::path::Path;
 use object_store::prefix::PrefixStore;
 use object_store::{GetOptions, ObjectStore, ObjectStoreExt};
 
+use crate::gateway::intake::Upload;
 use crate::gateway::unnamed;
 use crate::model::problem::{Code, Problem, Result, is_disk_full};
 use crate::server::access::random_hex;
@@ -32,6 +34,38 @@ pub struct Blobs {
     objects: Arc<dyn ObjectStore>,
     /// The folder that holds the blobs, if they are on this machine.
     folder: Option<PathBuf>,
+}
+
+/// What is to be stored: an unnamed file, which stands at its start, and what follows it.
+pub struct NewBlob {
+    pub start: Option<File>,
+    pub rest: Box<dyn Read + Send>,
+    pub bytes: u64,
+}
+
+impl NewBlob {
+    pub fn of_upload(upload: &Upload) -> Result<Self> {
+        Ok(Self { start: Some(upload.reader()?), rest: Box::new(io::empty()), bytes: upload.bytes })
+    }
+
+    /// Gives the file a name, which saves a third of a large job's CPU. One that was made elsewhere is handed back.
+    ///
+    /// Nothing refers to the name until this has returned, so a file that a crash leaves half done is only an orphan.
+    fn keep_in_place(mut self, path: &FilePath, folder: &FilePath) -> Result<Option<Self>> {
+        let Some(file) = self.start.as_mut().filter(|file| unnamed::link(file, path).is_ok()) else {
+            return Ok(Some(self));
+        };
+        let mut complete = || {
+            file.seek(SeekFrom::End(0))?;
+            io::copy(&mut self.rest, file)?;
+            file.sync_all()?;
+            File::open(folder)?.sync_all()
+        };
+        complete().map(|()| None).map_err(|error| {
+            let _ = std::fs::remove_file(path);
+            if is_disk_full(&error) { Problem::disk_full() } else { super::away("blob store", error) }
+        })
+    }
 }
 
 /// `SECONDS-RANDOM`. The time lets a sweep tell an orphan from a blob whose job is about to be recorded.
@@ -84,10 +118,30 @@ impl Blobs {
         if is_full { Err(Problem::disk_full()) } else { Ok(()) }
     }
 
+    /// Where an unnamed file can become a blob without being copied.
+    pub fn folder(&self) -> Option<&FilePath> {
+        self.folder.as_deref()
+    }
+
     /// Returns the new blob's name, once it is durable.
-    pub async fn put(&self, content: impl Read + Send + 'static, bytes: u64) -> Result<String> {
-        self.check_room(bytes)?;
-        let (name, part_bytes) = (new_name(), PART_BYTES.max(bytes / MOST_PARTS));
+    pub async fn put(&self, mut blob: NewBlob) -> Result<String> {
+        self.check_room(blob.bytes)?;
+        let name = new_name();
+        if let (Some(folder), Some(_)) = (self.folder.clone(), &blob.start) {
+            let path = folder.join(&name);
+            match blocking(move || blob.keep_in_place(&path, &folder)).await? {
+                Some(unkept) => blob = unkept,
+                None => return Ok(name),
+            }
+        }
+        match blob.start {
+            Some(start) => self.put_copy(name, start.chain(blob.rest), blob.bytes).await,
+            None => self.put_copy(name, blob.rest, blob.bytes).await,
+        }
+    }
+
+    async fn put_copy(&self, name: String, content: impl Read + Send + 'static, bytes: u64) -> Result<String> {
+        let part_bytes = PART_BYTES.max(bytes / MOST_PARTS);
         let (mut part, mut content) = read_part(content, part_bytes.min(bytes)).await?;
         if bytes <= part_bytes {
             return self.objects.put(&name.as_str().into(), part.into()).await.map(|_| name).map_err(failed);
@@ -121,8 +175,8 @@ impl Blobs {
     }
 
     /// The file itself, which saves copying it.
-    pub fn open_local(&self, name: &str) -> Option<io::Result<std::fs::File>> {
-        self.folder.as_ref().map(|folder| std::fs::File::open(folder.join(name)))
+    pub fn open_local(&self, name: &str) -> Option<io::Result<File>> {
+        self.folder.as_ref().map(|folder| File::open(folder.join(name)))
     }
 
     pub async fn get_range(&self, name: &str, range: Range<u64>) -> Result<Bytes> {

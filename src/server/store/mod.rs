@@ -29,7 +29,7 @@ use std::time::{Duration, Instant};
 
 use tokio::sync::broadcast;
 
-pub use self::blobs::Blobs;
+pub use self::blobs::{Blobs, NewBlob};
 pub use self::credentials::NewTicket;
 use self::folder::Presence;
 pub use self::folder::prepare as prepare_folder;

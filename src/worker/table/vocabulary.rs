@@ -92,7 +92,12 @@ const UNITS: &str = "mm cm m km in ft mi mg g kg t lb lbs oz ml l s ms sec h hr 
     kw mw wh kwh mwh k c f degc degf ppm ppb rpm mph usd eur gbp chf jpy";
 
 fn has(list: &str, word: &str) -> bool {
-    list.split(' ').any(|listed| listed == word)
+    // Splitting the lists took a fortieth of a small upload's CPU.
+    let is_whole = |at: usize| {
+        let (before, after) = (&list.as_bytes()[..at], &list.as_bytes()[at + word.len()..]);
+        matches!(before, [] | [.., b' ']) && matches!(after, [] | [b' ', ..])
+    };
+    !word.contains(' ') && memchr::memmem::find_iter(list.as_bytes(), word).any(is_whole)
 }
 
 /// The words of `Order No.`, `order_no` or `orderNo`, in lower case. A text too long for a name has none.

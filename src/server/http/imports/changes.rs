@@ -17,7 +17,7 @@ use crate::server::http::openapi::{OF_AN_UPLOAD, Operation, bodies, parameters};
 use crate::server::http::respond;
 use crate::server::http::route::{Purpose, Route};
 use crate::server::node::Node;
-use crate::server::store::{ImportState, NewFile, TokenUse};
+use crate::server::store::{ImportState, NewBlob, NewFile, TokenUse};
 use crate::server::sync::uninterrupted;
 use crate::value::text::hex;
 
@@ -71,7 +71,7 @@ async fn send_file(call: &mut Call) -> Result<Response> {
     check(call, draft.order(&import.fixed)?).await?;
     node.store.blobs.check_room(body::announced_bytes(&call.head.headers))?;
 
-    let (folder, limits) = (&node.spool_dir, import.fixed.limits(&node.config));
+    let (folder, limits) = (node.folder_for_blobs(), import.fixed.limits(&node.config));
     let intake = Intake { folder, limits, reservation: &mut call.spool, buffered: &mut call.buffered };
     let mut arrived = call.body.receive(&call.head.headers, intake).await?;
     if arrived.schema.is_some() || arrived.edits.is_some() {
@@ -80,14 +80,15 @@ async fn send_file(call: &mut Call) -> Result<Response> {
         ));
     }
     (draft.filename, draft.media_type) = (draft.filename.or(arrived.filename), arrived.media_type);
-    let (content, bytes, sha256) = (arrived.upload.reader()?, arrived.upload.bytes, hex(&arrived.upload.sha256()?));
+    let blob = NewBlob::of_upload(&arrived.upload)?;
+    let (bytes, sha256) = (blob.bytes, hex(&arrived.upload.sha256()?));
     (call.audit.event.sha256, call.audit.event.bytes) = (Some(sha256.clone()), Some(bytes));
 
     let (store, token_use) = (node.store.clone(), token_use(call, None)?);
     // The upload stays in the spool until it is stored, even if its sender leaves.
     let spooled = std::mem::replace(&mut call.spool, node.spool.reserve(&call.caller.project));
     let state = uninterrupted(node.tasks.track_future(async move {
-        let upload = store.blobs.put(content, bytes).await?;
+        let upload = store.blobs.put(blob).await?;
         drop(spooled);
         store.revise_import(token_use, Some(NewFile { upload, bytes, sha256 }), |earlier| *earlier = draft).await
     }));
