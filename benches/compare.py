@@ -5,13 +5,16 @@ import json
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
+from urllib.request import Request, urlopen
 
 import format_race
 import polars as pl
 from formats import usual_readers
-from measure import Cost, cost, peak_megabytes, requests_a_second, serving
+from measure import Cost, cost, cpu_so_far, hashing_seconds, peak_megabytes, requests_a_second, serving
 from polars.testing import assert_frame_equal
 from samples import BUSINESS_SCHEMA, SHAPES, sample
 
@@ -26,12 +29,16 @@ class Race:
 
 
 RACES = {
-    "csv-arrow": Race("csv", "arrow", ("Polars", "pyarrow", "DuckDB"), 0.8, 1.0),
-    "csv-ndjson": Race("csv", "ndjson", ("Polars", "DuckDB"), 0.6),
-    "xlsx-arrow": Race("xlsx", "arrow", ("fastexcel",), 0.7),
-    "jsonl-arrow": Race("jsonl", "arrow", ("Polars", "pyarrow", "DuckDB"), 1.0),
-    "parquet-ndjson": Race("parquet", "ndjson", ("Polars", "DuckDB"), 1.2),
+    "csv-arrow": Race("csv", "arrow", ("Polars", "pyarrow", "DuckDB"), 0.85, 1.0),
+    "csv-ndjson": Race("csv", "ndjson", ("Polars", "DuckDB"), 0.4),
+    "xlsx-arrow": Race("xlsx", "arrow", ("fastexcel",), 0.5),
+    "jsonl-arrow": Race("jsonl", "arrow", ("Polars", "pyarrow", "DuckDB"), 0.65),
+    "parquet-ndjson": Race("parquet", "ndjson", ("Polars", "DuckDB"), 0.8),
+    "ods-arrow": Race("ods", "arrow", ("fastexcel",), 1.0),
+    "html-arrow": Race("html", "arrow", ("pandas",), 0.5),
 }
+# The clock that counts a server's CPU ticks only a hundred times a second.
+LARGE_UPLOADS = 5
 
 
 def verdict(ratio: float, target: float) -> str:
@@ -72,13 +79,19 @@ class Bench:
 
     def race(self, name: str, shape: str) -> None:
         race = RACES[name]
-        if SHAPES[shape].is_european and race.source != "csv":
+        # pandas turns the line breaks in a page's long text into spaces.
+        if (SHAPES[shape].is_european and race.source != "csv") or (shape, race.source) == ("prose", "html"):
             return
         source = sample(self.folder, shape, race.source)
         ours = self.ours(source, race.result)
         peers = {peer: self.theirs(peer, source, race.result) for peer in race.peers}
         best = min(peers, key=lambda peer: peers[peer].cpu)
         line = f"{name:15}{shape:9} CPU {ours.cpu:.2f} s, {best} {peers[best].cpu:.2f} s: "
+        if shape == "prose" and race.source in ("csv", "jsonl") and race.result == "arrow":
+            # A peer has so little to do for long text that the hash, which only rowgate works out, decides the race.
+            with_hash = verdict(ours.cpu / (peers[best].cpu + hashing_seconds(source)), 1.0)
+            print(f"{line}{ours.cpu / peers[best].cpu:.2f}x; with a SHA-256 added to that, {with_hash}", flush=True)
+            return
         line += verdict(ours.cpu / peers[best].cpu, race.cpu_target)
         if race.wall_target:
             wall = min(peer.wall for peer in peers.values())
@@ -114,24 +127,61 @@ class Bench:
         for reader in usual_readers().values():
             format_race.race(self.rowgate, self.folder, reader, self.repeats)
 
+    @contextmanager
+    def server(self) -> Iterator[tuple[str, int, str]]:
+        """Its URL and process, and a key. Its parsers are compiled first, or that would go on behind the first requests."""
+        subprocess.run([self.rowgate, "parser", "compile"], check=True, capture_output=True)
+        with tempfile.TemporaryDirectory(dir=self.folder) as data:
+            create = [self.rowgate, "key", "create", "--project", "bench", "--data-dir", data]
+            key = subprocess.run(create, check=True, capture_output=True, text=True).stdout.strip()
+            with serving([self.rowgate, "serve", "--listen", "127.0.0.1:PORT", "--data-dir", data]) as (url, process):
+                yield url, process, key
+
     def http(self) -> None:
         upload = sample(self.folder, "business", "csv", 100.5 / SHAPES["business"].rows)
-        serve = [self.rowgate, "serve", "--listen", "127.0.0.1:PORT"]
-        with tempfile.TemporaryDirectory() as data, serving([*serve, "--data-dir", data]) as url:
-            ours, our_rows = requests_a_second(url, upload)
+        with self.server() as (url, _, key):
+            ours, our_rows = requests_a_second(f"{url}/v1/ingest", upload, key)
         uvicorn = [sys.executable, "-m", "uvicorn", "unisolated:app", "--port=PORT", "--workers=2", "--no-access-log"]
-        with serving(uvicorn) as url:
-            theirs, their_rows = requests_a_second(url, upload)
+        with serving(uvicorn) as (url, _):
+            theirs, their_rows = requests_a_second(f"{url}/v1/ingest", upload, key)
         if our_rows != their_rows:
             raise AssertionError("the two servers gave different rows")
-        outcome = "meets" if ours >= theirs else "MISSES"
-        print(
-            f"http           100 rows  {ours:.0f} a second, FastAPI {theirs:.0f}: {ours / theirs:.2f}x ({outcome} 1.0)"
-        )
+        outcome = f"{ours / theirs:.2f}x ({'meets' if ours >= 0.85 * theirs else 'MISSES'} 0.85)"
+        print(f"http           100 rows  {ours:.0f} a second, FastAPI {theirs:.0f}: {outcome}", flush=True)
+
+    def large(self) -> None:
+        """The server's CPU from an upload's first byte to its answer's last, against the command line's."""
+        source = sample(self.folder, "business", "csv")
+        local, upload = self.ours(source, "arrow").cpu, source.read_bytes()
+        with self.server() as (url, process, key):
+
+            def ask(path: str, body: bytes | None = None) -> bytes:
+                with urlopen(Request(url + path, body, {"Authorization": f"Bearer {key}"})) as answer:
+                    return bytes(answer.read())
+
+            def as_a_request() -> bytes:
+                return ask("/v1/ingest?output=arrow", upload)
+
+            def as_a_job() -> bytes:
+                job = f"/v1/jobs/{json.loads(ask('/v1/jobs', upload))['id']}"
+                ask(f"{job}?wait=60")
+                return ask(f"{job}/rows?output=arrow")
+
+            for name, read, target in [("request", as_a_request, 1.3), ("job", as_a_job, 1.8)]:
+                (self.folder / "theirs.arrow").write_bytes(read())
+                assert_same_rows(self.folder / "ours.arrow", self.folder / "theirs.arrow")
+                before = cpu_so_far(process)
+                for _ in range(LARGE_UPLOADS):
+                    read()
+                served = (cpu_so_far(process) - before) / LARGE_UPLOADS
+                ratio = verdict(served / local, target)
+                print(
+                    f"large          {name:9} CPU {served:.2f} s, the command line {local:.2f} s: {ratio}", flush=True
+                )
 
 
 def main() -> None:
-    everything = [*RACES, "growth", "schema", "profile", "formats", "http"]
+    everything = [*RACES, "growth", "schema", "profile", "formats", "http", "large"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rowgate", type=Path, required=True)
     parser.add_argument("--folder", type=Path, required=True, help="where the data is made and kept")

@@ -13,6 +13,7 @@ from typing import Any, cast
 
 import duckdb
 import fastexcel
+import pandas as pd
 import polars as pl
 import pyarrow as pa
 import pyarrow.csv
@@ -30,15 +31,20 @@ def with_polars(source: Path) -> pl.DataFrame:
         european = is_european(source)
         return pl.read_csv(source, try_parse_dates=True, separator=";" if european else ",", decimal_comma=european)
     frame = pl.read_ndjson(source)
-    has_dates = "day" in frame.columns
-    return frame.with_columns(pl.col("day").str.to_date(), pl.col("at").str.to_datetime()) if has_dates else frame
+    dates = {"day": pl.col("day").str.to_date(), "at": pl.col("at").str.to_datetime()}
+    return frame.with_columns(parsed for name, parsed in dates.items() if name in frame.columns)
+
+
+def with_pandas(source: Path) -> Any:
+    [frame] = pd.read_html(source, flavor="lxml")
+    return frame.assign(**{name: pd.to_datetime(frame[name]) for name in ("day", "at") if name in frame.columns})
 
 
 def with_pyarrow(source: Path) -> Any:
     if source.suffix == ".jsonl":
         return pyarrow.json.read_json(source)
     parse = pyarrow.csv.ParseOptions(newlines_in_values=source.name.startswith("prose"))
-    convert = pyarrow.csv.ConvertOptions()
+    convert = pyarrow.csv.ConvertOptions(strings_can_be_null=True)
     if is_european(source):
         parse.delimiter, convert.decimal_point = ";", ","
         convert.timestamp_parsers = ["%d.%m.%Y %H:%M:%S", "%d.%m.%Y"]
@@ -64,6 +70,7 @@ def work(peer: str, source: Path, destination: Path) -> Callable[[], Any]:
         "pyarrow": lambda: with_pyarrow(source),
         "DuckDB": lambda: cast(Any, duckdb.sql(duckdb_query(source))).to_arrow_table(),
         "fastexcel": lambda: fastexcel.read_excel(source).load_sheet(0).to_arrow(),
+        "pandas": lambda: with_pandas(source),
     }[peer]
 
 

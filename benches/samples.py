@@ -7,6 +7,7 @@ from pathlib import Path
 
 import numpy as np
 import polars as pl
+from sheets import SHEET_WRITERS
 
 WORDS = [
     "order",
@@ -88,17 +89,41 @@ def prose(rng: np.random.Generator, rows: int) -> pl.DataFrame:
     )
 
 
+def mixed(rng: np.random.Generator, rows: int) -> pl.DataFrame:
+    """Short fields of every kind, with gaps, as a survey or a log has them."""
+    frame = pl.DataFrame(
+        {
+            "id": np.arange(rows),
+            "country": rng.choice(["DE", "FR", "US", "JP", "BR", "SE"], rows),
+            "state": rng.choice(["new", "open", "closed", "on hold"], rows),
+            "age": rng.integers(18, 99, rows),
+            "score": rng.integers(0, 1000, rows) / 10,
+            "rank": rng.integers(0, 10, rows),
+            "active": rng.random(rows) < 0.8,
+            "code": rng.integers(0, 5000, rows),
+            "day": rng.integers(0, 3650, rows),
+        }
+    )
+    return frame.with_columns(
+        age=pl.when(pl.col("rank") > 0).then("age"),
+        state=pl.when(pl.col("code") % 8 > 0).then("state"),
+        code=pl.format("K{}", "code"),
+        day=pl.lit(date(2015, 1, 1)) + pl.duration(days="day"),
+    )
+
+
 SHAPES = {
     "business": Shape(business, 1_100_000),
     "numbers": Shape(numbers, 1_000_000),
     "wide": Shape(lambda rng, rows: numbers(rng, rows, 500), 24_000),
+    "mixed": Shape(mixed, 2_200_000),
     "prose": Shape(prose, 200_000),
     "european": Shape(business, 1_100_000, is_european=True),
 }
 
 
 def sample(folder: Path, name: str, extension: str, scale: float = 1) -> Path:
-    """Makes the file unless it is there. A workbook has a million cells (fewer of prose)."""
+    """Makes the file unless it is there. A workbook or a page has a million cells (fewer of prose)."""
     shape = SHAPES[name]
     path = folder / f"{name}-{scale:g}.{extension}"
     if path.exists():
@@ -115,5 +140,5 @@ def sample(folder: Path, name: str, extension: str, scale: float = 1) -> Path:
     elif extension == "parquet":
         frame.write_parquet(partial, compression="snappy")
     else:
-        frame.head(int(1_000_000 * scale) // frame.width).write_excel(partial, autofilter=False)
+        SHEET_WRITERS[extension](frame.head(int(1_000_000 * scale) // frame.width), partial)
     return partial.rename(path)

@@ -14,6 +14,7 @@ import sys
 import tempfile
 from datetime import UTC, date, datetime, timedelta
 from decimal import Decimal
+from itertools import pairwise
 from pathlib import Path
 
 import duckdb
@@ -43,7 +44,11 @@ LEAVES = [
     (pa.float64(), "double", lambda rng: rng.choice([rng.gauss(0, 1e6), 2.0, 5e-324, float("-inf")])),
     (pa.string(), "string", lambda rng: rng.choice(WORDS)),
     (pa.binary(), "bytes", lambda rng: rng.randbytes(rng.randrange(5))),
-    (pa.date32(), {"type": "int", "logicalType": "date"}, lambda rng: date(1600, 1, 1) + timedelta(rng.randrange(10**6))),
+    (
+        pa.date32(),
+        {"type": "int", "logicalType": "date"},
+        lambda rng: date(1600, 1, 1) + timedelta(rng.randrange(10**6)),
+    ),
     (pa.timestamp("us"), {"type": "long", "logicalType": "local-timestamp-micros"}, moment),
     (
         pa.timestamp("us", "UTC"),
@@ -150,7 +155,7 @@ def check(rowgate, url, folder, seed):
         subprocess.run([rowgate, "ingest", source, "--nested=native", "-o", path], check=True)
         assert_same(seen(path), expected, f"seed {seed} as {output}")
         edges = [0, *sorted(rng.sample(range(1, rows), 2)), rows]
-        for start, end in zip(edges, edges[1:], strict=False):
+        for start, end in pairwise(edges):
             query = {"output": output, "offset": start, "limit": end - start}
             path.write_bytes(requests.get(f"{url}/v1/jobs/{job}/rows", query).content)
             page = {reader: all_rows[start:end] for reader, all_rows in expected.items()}

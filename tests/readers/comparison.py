@@ -14,7 +14,8 @@ class Gate:
 
     def read(self, path, *flags):
         """Returns the report, and each column's values as Python's own types."""
-        run = subprocess.run([self.program, "ingest", path, "--output=arrow", *flags], capture_output=True)
+        command = [self.program, "ingest", path, "--output=arrow", *flags]
+        run = subprocess.run(command, check=False, capture_output=True)
         assert run.returncode == 0, (path, flags, run.stderr.decode())
         table = pa.ipc.open_stream(run.stdout).read_all()
         report, columns = json.loads(table.schema.metadata[b"rowgate.report"]), table.to_pydict()
