@@ -39,12 +39,12 @@ fn each_module_burns_the_fuel_that_it_did() {
     let csv = written_as("csv");
     // For each byte uploaded. The archive's figure includes the CSV inside it.
     let pinned = [
-        ("a.csv", csv.clone(), 30.9),
+        ("a.csv", csv.clone(), 28.5),
         ("a.jsonl", written_as("ndjson"), 20.5),
-        ("a.xlsx", xlsx(&csv), 518.0),
+        ("a.xlsx", xlsx(&csv), 473.8),
         ("a.html", html(&csv), 195.1),
         ("a.parquet", written_as("parquet"), 89.8),
-        ("a.csv.gz", std::fs::read(GZIP).unwrap(), 287.5),
+        ("a.csv.gz", std::fs::read(GZIP).unwrap(), 272.0),
     ];
     let drifted = pinned.iter().filter_map(|(name, file, pinned)| {
         let [first, second] = [(); 2].map(|()| ingest(name, file, &["--limit=0"]).json);
@@ -59,21 +59,21 @@ fn each_module_burns_the_fuel_that_it_did() {
 fn each_further_format_burns_the_fuel_that_it_did() {
     // For each of the thousand rows.
     let pinned = HashMap::from([
-        ("table.avro", 1355.0),
+        ("table.avro", 1436.0),
         ("table.csv.bz2", 14340.0),
         ("table.csv.xz", 12381.0),
-        ("table.dbf", 2215.0),
-        ("table.docx", 45690.0),
-        ("table.dta", 1268.0),
-        ("table.h5", 2971.0),
+        ("table.dbf", 2314.0),
+        ("table.docx", 41086.0),
+        ("table.dta", 1315.0),
+        ("table.h5", 3054.0),
         ("table.mht", 23206.0),
-        ("table.orc", 1075.0),
-        ("table.sas7bdat", 1581.0),
-        ("table.sav", 1735.0),
-        ("table.sqlite", 1900.0),
+        ("table.orc", 1071.0),
+        ("table.sas7bdat", 1667.0),
+        ("table.sav", 1822.0),
+        ("table.sqlite", 2028.0),
         ("table.tar", 1833.0),
-        ("table.xml", 22327.0),
-        ("table.xpt", 1322.0),
+        ("table.xml", 22452.0),
+        ("table.xpt", 1408.0),
     ]);
     let drifted = fixtures("metered").into_iter().filter_map(|path| {
         let name = path.file_name().unwrap().to_str().unwrap();

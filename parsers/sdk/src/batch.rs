@@ -81,7 +81,7 @@ impl Batch {
     pub fn is_full(&self) -> bool {
         let (cells, rows) = (self.cells.len(), self.rows.len());
         let enough = if rows < FEWEST_ROWS { MOST_CELLS } else { FULL_CELLS };
-        cells + rows >= enough || self.copies.block.len() >= enough * 8 || !self.copies.retired.is_empty()
+        cells + rows >= enough || self.copies.used >= enough * 8 || !self.copies.retired.is_empty()
     }
 
     pub fn clear(&mut self) {
@@ -95,34 +95,72 @@ impl Batch {
 /// Copied cell contents. In wasm the cells hold addresses, so a block never moves once it is in use.
 #[derive(Default)]
 pub struct Copies {
+    /// Longer than what is in it, so that a short value is one or two plain stores.
     pub block: Vec<u8>,
+    used: usize,
     retired: Vec<Vec<u8>>,
 }
 
 impl Copies {
     #[inline(always)]
     fn keep(&mut self, bytes: &[u8]) -> u32 {
-        let in_wasm = cfg!(target_arch = "wasm32");
-        if in_wasm && self.block.capacity() - self.block.len() < bytes.len() {
-            self.start_block(bytes.len());
+        if self.block.len() - self.used < bytes.len() {
+            self.make_room(bytes.len());
         }
-        let base = if in_wasm { self.block.as_ptr() as usize } else { 0 };
-        let address = base + self.block.len();
-        self.block.extend_from_slice(bytes);
+        let base = if cfg!(target_arch = "wasm32") { self.block.as_ptr() as usize } else { 0 };
+        let address = base + self.used;
+        copy(bytes, &mut self.block[self.used..][..bytes.len()]);
+        self.used += bytes.len();
         address as u32
     }
 
     #[cold]
-    fn start_block(&mut self, needed: usize) {
-        let fresh = Vec::with_capacity(needed.max(MOST_CELLS * 10));
-        let used = std::mem::replace(&mut self.block, fresh);
-        if !used.is_empty() {
-            self.retired.push(used);
+    fn make_room(&mut self, needed: usize) {
+        /// A small file must not pay for zeroing a whole block.
+        const STEP: usize = 16 * 1024;
+        if cfg!(target_arch = "wasm32") && self.block.capacity() - self.used < needed {
+            let full = std::mem::replace(&mut self.block, Vec::with_capacity(needed.max(MOST_CELLS * 10)));
+            if std::mem::take(&mut self.used) > 0 {
+                self.retired.push(full);
+            }
         }
+        self.block.resize((self.block.len() + STEP).min(self.block.capacity()).max(self.used + needed), 0);
     }
 
     fn clear(&mut self) {
-        self.block.clear();
+        self.used = 0;
         self.retired.clear();
+    }
+}
+
+/// In wasm, a copy of unknown length is a call out to the host. A short one is quicker as two that overlap.
+#[inline(always)]
+fn copy(from: &[u8], to: &mut [u8]) {
+    #[inline(always)]
+    fn both_ends<const N: usize>(from: &[u8], to: &mut [u8]) {
+        let last = from.len() - N;
+        to[..N].copy_from_slice(&from[..N]);
+        to[last..][..N].copy_from_slice(&from[last..][..N]);
+    }
+    match from.len() {
+        0 => {}
+        1 => to[0] = from[0],
+        2..4 => both_ends::<2>(from, to),
+        4..8 => both_ends::<4>(from, to),
+        8..16 => both_ends::<8>(from, to),
+        16..=32 => both_ends::<16>(from, to),
+        _ => to.copy_from_slice(from),
+    }
+}
+
+#[cfg(test)]
+mod tests {
+    #[test]
+    fn every_length_is_copied_whole() {
+        for length in 0..70 {
+            let (from, mut to) = (Vec::from_iter(1..=length), vec![0; length.into()]);
+            super::copy(&from, &mut to);
+            assert_eq!(from, to);
+        }
     }
 }

@@ -163,6 +163,18 @@ impl<'text> Lender<'_, '_, 'text> {
         self.table.batch.borrow(kind as u32, text);
     }
 
+    /// The same for an `i64` that is held as little-endian bytes.
+    #[inline(always)]
+    pub fn lend_int(&mut self, bytes: &'text [u8; 8]) {
+        self.table.batch.borrow(kind::INT, bytes);
+    }
+
+    /// The same for an `f64`.
+    #[inline(always)]
+    pub fn lend_float(&mut self, bytes: &'text [u8; 8]) {
+        self.table.batch.borrow(kind::FLOAT, bytes);
+    }
+
     /// Adds whole rows at once, numbered from `first_number`: the fastest way. Each span is a cell's start and length
     /// in `text`, and `cell_counts` says how many of them each row takes.
     pub fn lend_rows(

@@ -6,7 +6,7 @@ use rowgate_sdk::{Cell, Lender, Options, Output, Result, TableWriter, TextKind};
 use rowgate_values::records;
 
 use crate::json::Json;
-use crate::view::{Values, View};
+use crate::view::{Ints, Values, View};
 use crate::{columns, damaged};
 
 pub struct Rows<'o> {
@@ -63,8 +63,9 @@ fn push<'a>(mut view: &View<'a>, mut row: usize, table: &mut Lender<'_, '_, 'a>,
             _ if view.is_null(row) => table.push(Cell::Null),
             Values::Null => table.push(Cell::Null),
             Values::Bool(values) => table.push(Cell::Bool(values.value(row))),
+            Values::Int(Ints::I64(values)) => table.lend_int(&values[row]),
             Values::Int(values) => table.push(Cell::Int(values.get(row))),
-            Values::Double(values) => table.push(Cell::Float(f64::from_le_bytes(values[row]))),
+            Values::Double(values) => table.lend_float(&values[row]),
             Values::Text(values) => table.lend(TextKind::String, values.get(row)),
             Values::Scalar(scalar) => scalar.emit(row, &mut buffers.scratch, &mut **table)?,
             Values::Encoded(lookup, values) => {

@@ -9,11 +9,18 @@ use crate::dialect::Dialect;
 const BLOCK: usize = 64;
 /// Fields found in one go. A power of two, so that a masked index needs no bounds check.
 const FIELDS: usize = 4096;
+/// A block's ends are listed so many at a time, whether or not it has that many. Its number of fields cannot be predicted,
+/// and writing a few too many costs less than a wrong guess.
+const AT_ONCE: usize = 8;
 
 pub struct Index {
     delimiter: u8,
     quote: u8,
+    /// Where each field starts, and so one past where the field before it ends.
+    starts: Box<[u32; 1 + FIELDS + AT_ONCE]>,
     spans: Box<[[u32; 2]; FIELDS]>,
+    /// The indexes of the fields that are in quotes.
+    quoted: Vec<u32>,
     /// How many fields there are up to the end of each record; then, how many each has.
     counts: Box<[u32; FIELDS]>,
     /// Whether to list the fields that span lines.
@@ -48,38 +55,41 @@ impl Index {
         }
         // 0xFF is never part of UTF-8, so it matches nothing.
         let (delimiter, quote) = (dialect.delimiter_byte().unwrap_or(0xFF), quote.unwrap_or(0xFF));
-        let (spans, counts) = (Box::new([[0; 2]; FIELDS]), Box::new([0; FIELDS]));
-        Some(Self { delimiter, quote, spans, counts, notes_line_breaks: false, multi_line: Vec::new() })
+        let (starts, spans, counts) = (Box::new([0; _]), Box::new([[0; 2]; _]), Box::new([0; _]));
+        let (quoted, multi_line) = Default::default();
+        Some(Self { delimiter, quote, starts, spans, quoted, counts, notes_line_breaks: false, multi_line })
     }
 
     /// The first regular records of `text`, if there are any. Its last bytes are always left.
     pub fn records(&mut self, text: &[u8]) -> Option<Records<'_>> {
         self.multi_line.clear();
-        let (records, has_quotes) = self.find_ends(text);
+        self.quoted.clear();
+        let (records, has_returns) = self.find_ends(text);
         let counts = &mut self.counts[..records];
         let spans = &mut self.spans[..*counts.last()? as usize];
-        let bytes = spans.last().map(|[start, length]| (start + length + 1) as usize)?;
-        let mut before = 0;
-        for count in counts.iter_mut() {
+        let bytes = self.starts[spans.len()] as usize;
+        for ((span, start), next) in spans.iter_mut().zip(&self.starts[..]).zip(&self.starts[1..]) {
+            *span = [*start, next - start - 1];
+        }
+        for count in counts.iter().take_while(|_| has_returns) {
             let [start, length] = &mut spans[*count as usize - 1];
             *length -= u32::from(text.get(((*start + *length) as usize).wrapping_sub(1)) == Some(&b'\r'));
-            (*count, before) = (*count - before, *count);
         }
-        if has_quotes {
-            for [start, length] in spans.iter_mut() {
-                let is_quoted = u32::from(text[*start as usize] == self.quote);
-                (*start, *length) = (*start + is_quoted, *length - 2 * is_quoted);
-            }
+        let mut before = 0;
+        counts.iter_mut().for_each(|count| (*count, before) = (*count - before, *count));
+        for field in &self.quoted {
+            let Some([start, length]) = spans.get_mut(*field as usize) else { break };
+            (*start, *length) = (*start + 1, *length - 2);
         }
         Some(Records { spans, cell_counts: counts, bytes, multi_line: &self.multi_line })
     }
 
-    /// Fills in the spans, with their quotes and carriage returns. Returns the number of whole records.
+    /// Fills in the starts. Returns the number of whole records, and whether any may end in a carriage return.
     #[inline(never)]
     fn find_ends(&mut self, text: &[u8]) -> (usize, bool) {
-        let (spans, counts) = (&mut *self.spans, &mut *self.counts);
+        let (starts, counts) = (&mut *self.starts, &mut *self.counts);
         let mut carry = Carry { field_end: 1, ..Carry::default() };
-        let (mut fields, mut records, mut start, mut base, mut any_quotes) = (0_u32, 0, 0_u32, 0_u32, 0);
+        let (mut fields, mut records, mut base, mut any_returns) = (0_u32, 0, 0_u32, 0);
         for block in text.as_chunks::<BLOCK>().0 {
             let (delimiters, mut line_feeds) = (mask(block, [self.delimiter]), mask(block, [b'\n']));
             let mut ends = delimiters | line_feeds;
@@ -98,7 +108,12 @@ impl Index {
                 if irregular != 0 {
                     break;
                 }
-                any_quotes |= quotes;
+                any_returns |= returns;
+                let mut opening = opening;
+                while opening != 0 {
+                    self.quoted.push(fields + (ends & (opening ^ (opening - 1))).count_ones());
+                    opening &= opening - 1;
+                }
                 carry.inside = (inside as i64 >> 63) as u64;
                 (carry.closing_quote, carry.carriage_return) = (closing >> 63, returns >> 63);
             }
@@ -108,18 +123,21 @@ impl Index {
                 records += 1;
                 line_feeds &= line_feeds - 1;
             }
+            let mut listed = fields as usize;
+            fields += ends.count_ones();
             while ends != 0 {
-                let end = base + ends.trailing_zeros();
-                spans[fields as usize % FIELDS] = [start, end - start];
-                (fields, start) = (fields + 1, end + 1);
-                ends &= ends - 1;
+                for start in &mut starts[1 + listed % FIELDS..][..AT_ONCE] {
+                    *start = base + 1 + ends.trailing_zeros();
+                    ends &= ends.wrapping_sub(1);
+                }
+                listed += AT_ONCE;
             }
             if fields as usize > FIELDS - BLOCK {
                 break;
             }
             base += BLOCK as u32;
         }
-        (records, any_quotes != 0)
+        (records, any_returns != 0)
     }
 }
 

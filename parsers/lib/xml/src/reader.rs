@@ -197,6 +197,16 @@ impl<'a, N: Namespace> Reader<'a, N> {
         }
     }
 
+    /// The same as text.
+    pub fn unread_text(&self, parent: Element, levels: u64) -> &str {
+        &self.window.text[self.at..][..self.unread(parent, levels).len()]
+    }
+
+    /// What a prefix stands for in the innermost open element.
+    pub fn namespace_of(&self, prefix: &str) -> N {
+        self.bindings.resolve(prefix.as_bytes())
+    }
+
     /// Passes over [unread](Self::unread) bytes. They must be well-formed XML that leaves the same names open.
     pub fn consume(&mut self, count: usize) {
         self.at += count;

@@ -6,6 +6,7 @@
 //! of what it unpacks to the `unpacked` limit.
 
 mod archive;
+mod checksum;
 mod directory;
 mod entry;
 mod local_header;

@@ -5,6 +5,7 @@
 
 mod active;
 mod names;
+mod plain;
 mod ranges;
 mod rows;
 mod styles;
@@ -177,7 +178,9 @@ fn survey(
         let [name, style] = reader.tag().attributes([(Table, "name"), (Table, "style-name")])?;
         let name = name.map_or_else(|| format!("Sheet{}", sheets.len() + 1), Into::into);
         let entry = Entry::new(name).hidden(style.is_some_and(|style| styles.hides_sheet(&style)));
+        let sheet = reader.element();
         sheets.push(Sheet { entry, has_data: Rows::new(&mut reader, &no_formats, &mut budget).advance()? });
+        plain::skip_sheet(&mut reader, sheet)?;
     }
     reader.finish()?;
     drop(reader);

@@ -9,6 +9,7 @@ use rowgate_xml::{Element, Event};
 
 use super::Reader;
 use super::names::Namespace::{Drawing, Office, Table, Text};
+use super::plain::{PlainCell, Prefixes};
 use super::styles::Formats;
 use super::values::{self, CellAttributes, Value};
 use crate::damaged;
@@ -167,9 +168,13 @@ impl<'a, 'c> Rows<'a, 'c> {
         }
         self.runs.clear();
         self.text.clear();
-        let (row, mut column) = (self.reader.element(), 0);
-        // A cell does not state its place, so one that is overwritten or misnamed would move all that follow it.
-        while self.reader.next_element(row)? {
+        let (row, prefixes, mut column) = (self.reader.element(), Prefixes::of(self.reader), 0);
+        loop {
+            column = self.read_plain_cells(row, prefixes, column, row_format)?;
+            // A cell does not state its place, so one that is overwritten or misnamed would move all that follow it.
+            if !self.reader.next_element(row)? {
+                return Ok(());
+            }
             let position = position(self.rows.start, column);
             match self.reader.tag().name() {
                 (Table, "table-cell" | "covered-table-cell") => {
@@ -181,7 +186,32 @@ impl<'a, 'c> Rows<'a, 'c> {
                 _ => self.reader.skip_to_end(self.reader.element())?,
             }
         }
-        Ok(())
+    }
+
+    /// Gives the column that follows them.
+    fn read_plain_cells(
+        &mut self,
+        row: Element,
+        prefixes: Prefixes,
+        mut column: u64,
+        row_format: Option<&'a NumberFormat>,
+    ) -> Result<u64> {
+        while let Some(cell) = PlainCell::next_in(self.reader, row, prefixes) {
+            let (format, start) = (self.cell_format(cell.style, row_format, column), self.text.len());
+            self.attributes.set(cell.attributes());
+            self.text.push_str(cell.paragraph.unwrap_or_default());
+            let value = self.attributes.value(format, cell.paragraph.is_some(), &mut self.text, start);
+            self.reader.consume(cell.length);
+            let (position, columns) = (position(self.rows.start, column), after(column, 1));
+            column = self.add_run(columns, value, start, None).map_err(|error| position.locate(error))?;
+        }
+        Ok(column)
+    }
+
+    #[inline(always)]
+    fn cell_format(&self, style: Option<&str>, of_row: Option<&'a NumberFormat>, column: u64) -> &'a NumberFormat {
+        let of_column = || self.columns.get(self.columns.partition_point(|(end, _)| *end <= column)).map(|run| run.1);
+        style.map(|style| self.format(style)).or(of_row).or_else(of_column).unwrap_or(&NumberFormat::Plain)
     }
 
     /// Gives the column that follows the cell and its repeats.
@@ -190,18 +220,27 @@ impl<'a, 'c> Rows<'a, 'c> {
         let columns = after(column, count_of(count.as_deref())?);
         let spanned = |count: Option<Cow<str>>| count.and_then(|count| count.parse().ok()).unwrap_or(1_u32).max(1);
         let span = (across.is_some() || down.is_some()).then(|| (spanned(down), spanned(across)));
-        let column_format =
-            || self.columns.get(self.columns.partition_point(|(end, _)| *end <= column)).map(|run| run.1);
-        let format = style.map(|style| self.format(&style)).or(row_format).or_else(column_format);
+        let format = self.cell_format(style.as_deref(), row_format, column);
         self.attributes.set(rest);
         let start = self.text.len();
         let has_paragraph = self.read_paragraphs()?;
-        let format = format.unwrap_or(&NumberFormat::Plain);
         let value = if self.is_placeholder(column, has_paragraph, start) {
             Some(Value::Fixed(Cell::Uncached))
         } else {
             self.attributes.value(format, has_paragraph, &mut self.text, start)
         };
+        self.add_run(columns, value, start, span)
+    }
+
+    /// The value's text is what has been added from `start` on. Gives the column that follows.
+    #[inline(always)]
+    fn add_run(
+        &mut self,
+        columns: Range<u64>,
+        value: Option<Value>,
+        start: usize,
+        span: Option<(u32, u32)>,
+    ) -> Result<u64> {
         match value {
             Some(_) if columns.end > self.budget.limits.columns => {
                 return Err(Error::limit_exceeded(

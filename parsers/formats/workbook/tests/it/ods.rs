@@ -66,6 +66,42 @@ fn read_cell(attributes: &str, inside: &str) -> Value {
     package(&content(&sheet(&row(attributes, inside)))).read().unwrap().values().remove(0).remove(0)
 }
 
+/// The fast path knows only the usual prefix, so under another the XML reader takes every cell.
+#[test]
+fn plain_cells_read_as_the_xml_reader_reads_them() {
+    const ATTRIBUTES: [(&str, &[&str]); 8] = [
+        ("table:number-columns-repeated", &["2"]),
+        ("table:style-name", &["Code", "Clock", "None"]),
+        ("table:formula", &["of:=1", "of:=DDE()"]),
+        ("office:value-type", &["float", "string", "date", "boolean", "", "fl&#111;at"]),
+        ("office:value", &["1.5", "123", "", "x", " 7\t", "a>b", "a<b"]),
+        ("office:date-value", &["2024-03-01", "2024-03-01T10:20:30"]),
+        ("office:boolean-value", &["true"]),
+        ("calcext:value-type", &["float", "error"]),
+    ];
+    const TEXTS: [&str; 8] = ["", "a", "Åre and sixteen more", "a &amp; b", "a\r\nb", "a<text:s/>b", "#N/A", "\" >"];
+    let calc = " xmlns:calcext='urn:org:documentfoundation:names:experimental:calc:xmlns:calcext:1.0'>";
+    let mut rng = fastrand::Rng::with_seed(1);
+    for _ in 0..3000 {
+        let mut cell = || {
+            let mut cell = String::from("<table:table-cell");
+            for (name, values) in ATTRIBUTES {
+                if rng.u8(..if name.starts_with("table") { 12 } else { 2 }) == 0 {
+                    cell += &format!(" {name}=\"{}\"", values[rng.usize(..values.len())]);
+                }
+            }
+            let text = TEXTS.get(rng.usize(..=TEXTS.len()));
+            cell + &text.map_or("/>".into(), |text| format!("><text:p>{text}</text:p></table:table-cell>"))
+        };
+        let rows = [(); 3].map(|()| format!("<table:table-row>{}{}</table:table-row>", cell(), cell()));
+        let usual = content(&sheet(&rows.concat())).replacen('>', if rng.bool() { calc } else { ">" }, 1);
+        let other =
+            usual.replace("xmlns:text=", "xmlns:word=").replace("<text:", "<word:").replace("</text:", "</word:");
+        let [usual, other] = [usual, other].map(|xml| format!("{:?}", package(&xml).read()));
+        assert_eq!(usual, other, "{rows:?}");
+    }
+}
+
 #[test]
 fn values_follow_their_type_and_style() {
     for (kind, attribute, stored, style, expected) in [
