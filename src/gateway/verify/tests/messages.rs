@@ -157,7 +157,7 @@ fn text_that_people_read_is_escaped() {
             tried += 1;
         }
     }
-    assert_eq!(tried, 18);
+    assert_eq!(tried, 20);
 }
 
 #[test]
