@@ -3,7 +3,10 @@
 const TOP_VALUES_SHOWN = 4;
 
 /** @type {(value: Scalar) => string} */
-const brief = (value) => visible(`${value}`, 26);
+const spelt = (value) => (typeof value === "string" ? value : JSON.stringify(value));
+
+/** @type {(value: Scalar) => string} */
+const brief = (value) => visible(spelt(value), 26);
 
 /**
  * A bar is never too low to be seen, unless its bin is empty.
@@ -33,7 +36,7 @@ function commonestOf(top) {
 /** @type {(name: string, profile: Profile) => HTMLElement} */
 function profileItem(name, { min, max, mean, distinct, estimated, top, histogram }) {
   const facts = [`${estimated ? "about " : ""}${distinct.toLocaleString("en")} distinct`];
-  if (mean !== null) facts.push(`mean ${+mean.toPrecision(6)}`);
+  if (mean !== null) facts.push(`mean ${+Number(spelt(mean)).toPrecision(6)}`);
   const range = make("p", { className: "range note" }, make("bdi", {}, brief(min)), make("bdi", {}, brief(max)));
   const picture = histogram.length ? [histogramOf(histogram), range] : top.length ? [commonestOf(top)] : [];
   const title = make("h3", {}, make("bdi", {}, visible(name, 60)));
@@ -42,7 +45,9 @@ function profileItem(name, { min, max, mean, distinct, estimated, top, histogram
 
 /** @type {(columns: Column[]) => void} */
 function showProfiles(columns) {
-  const items = columns.slice(0, MOST_COLUMNS).flatMap(({ name, profile }) => (profile ? profileItem(name, profile) : []));
+  const items = columns
+    .slice(0, MOST_COLUMNS)
+    .flatMap(({ name, profile }) => (profile ? profileItem(name, profile) : []));
   part("profile-list").replaceChildren(...items);
   part("profiles").hidden = !items.length;
 }

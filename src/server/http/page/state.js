@@ -4,10 +4,10 @@
  * The members of a report and of a problem document that only the page shows. docs/http.md describes them.
  * @typedef {{row: number, column: string | null, value: string | null, code: string, message: string, member?: string}} Reject
  * @typedef {Record<string, unknown>} ReadAs
- * @typedef {string | number | boolean | null} Scalar
+ * @typedef {string | number | boolean | null | {rawJSON: string}} Scalar A number such as 2.0 comes as raw JSON.
  * @typedef {{from: Scalar, to: Scalar, count: number}} Bin
  * @typedef {{
- *   min: Scalar, max: Scalar, mean: number | null, distinct: number, estimated: boolean,
+ *   min: Scalar, max: Scalar, mean: Scalar, distinct: number, estimated: boolean,
  *   top: {value: Scalar, count: number}[], histogram: Bin[],
  * }} Profile
  * @typedef {{name: string, type: string, nulls: number, unit?: string, read_as?: ReadAs, profile?: Profile}} Column
