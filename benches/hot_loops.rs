@@ -48,7 +48,14 @@ fn column(criterion: &mut Criterion, name: &str, format: fn(u32) -> String) {
         frames
     };
     let (sent, modules) = (typed().0, rowgate::spawner::gather(None, &[]).unwrap());
-    let task = ParseTask { options: Options::default(), size: 0, budget: Budget::new(limits, 0), fuel: 0, part: None };
+    let task = ParseTask {
+        options: Options::default(),
+        size: 0,
+        budget: Budget::new(limits, 0),
+        fuel: 0,
+        part: None,
+        listing: None,
+    };
     let checked = || {
         let (mut columns, mut batches) = (Vec::new(), Vec::new());
         let mut keep = |event: Event<'_>| {

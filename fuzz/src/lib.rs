@@ -12,9 +12,12 @@ use rowgate::model::column::Column;
 use rowgate::model::limits::{Budget, Growing, Limits};
 use rowgate::model::options::{Options, Output};
 use rowgate::model::problem::{Cause, Code, Result};
+use rowgate::model::range::Block;
+use rowgate::model::schema::Schema;
 use rowgate::protocol::abi::kind;
+use rowgate::protocol::listing::Listing;
 use rowgate::protocol::{self, Message, ParseTask};
-use rowgate::worker::table::{Cell, CellBatch, Flow, FrameSink, Layout, Pass, Table, Traits};
+use rowgate::worker::table::{Cell, CellBatch, Flow, FrameSink, Layout, Lister, Pass, Table, Traits};
 
 static LIMITS: LazyLock<Limits> = LazyLock::new(|| {
     let small = Growing { base: 1 << 20, per_byte: 0, cap: 1 << 20 };
@@ -27,11 +30,8 @@ static CATALOG: LazyLock<Catalog> = LazyLock::new(|| Catalog {
 
 /// A query string, a media type and a file's first bytes, with a line feed between each.
 pub fn intake(data: &[u8]) -> bool {
-    let mut parts = data.splitn(3, |byte| *byte == b'\n');
-    let [query, media_type, head] = [(); 3].map(|()| parts.next().unwrap_or_default());
-    let query = String::from_utf8_lossy(query);
-    let options = Options::from_pairs(query.split('&').filter_map(|pair| pair.split_once('=')));
-    let claims = options.and_then(|options| Claims::new(&CATALOG, &options, str::from_utf8(media_type).ok()));
+    let [query, media_type, head] = lines(data);
+    let claims = parsed(query).and_then(|options| Claims::new(&CATALOG, &options, str::from_utf8(media_type).ok()));
     let mut refusals = vec![intake::unsupported(head, &CATALOG)];
     refusals.extend(claims.as_ref().err().cloned());
     let offered = claims.is_ok_and(|claims| {
@@ -56,6 +56,54 @@ pub fn cells(data: &[u8]) -> bool {
 /// A byte of settings, then rows between line feeds and cells between tabs. A control byte before a cell gives its kind.
 pub fn table(data: &[u8]) -> bool {
     let [settings, memory @ ..] = data else { return false };
+    let (rows, cells) = split(memory);
+    is_read(typed(*settings, memory, &rows, &cells))
+}
+
+/// A line with a query string, a line of edits, and then a grid as for [`table`].
+pub fn options(data: &[u8]) -> bool {
+    let [query, edits, grid] = lines(data);
+    let options = parsed(query).and_then(|mut options| {
+        options.set_schema(None, &LIMITS)?;
+        (!edits.is_empty()).then(|| options.set_edits(edits, &LIMITS)).transpose()?;
+        Ok(options)
+    });
+    is_read_under(options, grid)
+}
+
+/// A line with a query string, a line with a schema, and then a grid as for [`table`].
+pub fn schema(data: &[u8]) -> bool {
+    let [query, schema, grid] = lines(data);
+    let options = parsed(query).and_then(|mut options| {
+        options.set_schema(Some(Schema::parse(schema)?), &LIMITS)?;
+        Ok(options)
+    });
+    is_read_under(options, grid)
+}
+
+fn is_read_under(options: Result<Options>, grid: &[u8]) -> bool {
+    let (rows, cells) = split(grid);
+    let outcome = options.and_then(|options| {
+        let range = options.range.as_deref().and_then(Block::parse);
+        let traits = Traits { format: "csv".into(), range, ..Traits::default() };
+        read(traits, options, &CellBatch::check(grid, &rows, &cells, LIMITS.cell)?)
+    });
+    assert!(!matches!(&outcome, Err(problem) if problem.detail().contains(char::is_control)), "{outcome:?}");
+    is_read(outcome)
+}
+
+/// The first two lines, and the rest.
+fn lines(data: &[u8]) -> [&[u8]; 3] {
+    let mut parts = data.splitn(3, |byte| *byte == b'\n');
+    [(); 3].map(|()| parts.next().unwrap_or_default())
+}
+
+fn parsed(query: &[u8]) -> Result<Options> {
+    Options::from_pairs(String::from_utf8_lossy(query).split('&').filter_map(|pair| pair.split_once('=')))
+}
+
+/// The rows and cells of a grid, which point into it.
+fn split(memory: &[u8]) -> (Vec<[u8; 8]>, Vec<[u8; 8]>) {
     let (mut rows, mut cells) = (Vec::new(), Vec::new());
     for (number, line) in (1_u64..).zip(memory.split(|byte| *byte == b'\n')) {
         let before = cells.len();
@@ -68,7 +116,7 @@ pub fn table(data: &[u8]) -> bool {
         }));
         rows.push((((cells.len() - before) as u64) << 32 | number).to_le_bytes());
     }
-    is_read(typed(*settings, memory, &rows, &cells))
+    (rows, cells)
 }
 
 /// What a worker sends. Whatever passes the checks must come out as valid JSON, a line for each row.
@@ -99,7 +147,14 @@ fn is_read(outcome: Result) -> bool {
 
 /// Checks a worker's reply and writes its rows. Returns how many there were.
 fn checked(reply: &[u8], options: Options) -> Result<usize> {
-    let task = ParseTask { options, size: 0, budget: Budget::new(*LIMITS, 0), fuel: 0, part: None };
+    let task = ParseTask {
+        options,
+        size: 0,
+        budget: Budget::new(*LIMITS, 0),
+        fuel: 0,
+        part: None,
+        listing: Some(Listing::BesideRows),
+    };
     let (mut columns, mut rows) = (Vec::new(), 0);
     verify::read_reply(Untrusted::new(reply), &CATALOG.parsers[0], &task, &mut verify::NoChecker, &mut |event| {
         match event {
@@ -164,7 +219,9 @@ fn read(traits: Traits, options: Options, batch: &CellBatch<'_>) -> Result {
                 .into_iter()
                 .try_for_each(|name| table.add_column(name.into(), None, &mut pass, &mut sent))?;
         }
-        assert_eq!(table.push(batch, &mut pass, &mut sent)?, Flow::Continue);
+        sent.message(&Message::CellsFollow)?;
+        Lister::default().push(batch, &mut sent)?;
+        assert!(table.push(batch, &mut pass, &mut sent)? == Flow::Continue || options.preview.is_some());
         table.finish(&mut pass, &mut sent)?;
         match pass.into_next() {
             Some(next) => pass = next,

@@ -233,7 +233,7 @@ impl Config {
             cache_dir: self.cache_dir.clone(),
             parsers: self.parsers.clone(),
             config_file: self.file.as_deref().and_then(|file| std::path::absolute(file).ok()),
-            on_trial: None,
+            on_trial: Vec::new(),
             rules: self.parser_rules.clone(),
             keeps_spares: false,
             preload: Preload::None,

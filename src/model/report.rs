@@ -49,6 +49,9 @@ pub struct Report {
     /// What it would do, if it was not given, and other tables that could be made of a JSON object.
     #[serde(default)]
     pub suggestions: Vec<Suggestion>,
+    /// Under `cross_check`.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub cross_check: Option<CrossCheck>,
     /// In an import: the edits that matched nothing.
     #[serde(default, skip_serializing_if = "Option::is_none")]
     #[schema(value_type = Option<Vec<Object>>)]
@@ -85,6 +88,20 @@ pub struct ParserFacts {
     pub name: String,
     pub version: String,
     pub sha256: String,
+}
+
+/// How far a second reader could judge the cells. A difference is the warning `readers_disagree`.
+#[derive(Debug, Clone, Serialize, Deserialize, ToSchema)]
+pub struct CrossCheck {
+    /// `calamine` or `the csv crate`, or null if there is none for this table.
+    pub reader: Option<String>,
+    /// How many filled cells were compared, titles and the header among them.
+    pub cells: u64,
+    /// Whether that was all of them.
+    pub complete: bool,
+    /// If not, why the first of the others was not compared.
+    #[serde(default, skip_serializing_if = "Option::is_none")]
+    pub not_compared: Option<String>,
 }
 
 /// An archive that was opened on the way.

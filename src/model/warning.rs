@@ -36,6 +36,7 @@ pub enum WarningCode {
     HiddenRows,
     MissingColumns,
     EmptyMember,
+    ReadersDisagree,
 }
 
 impl WarningCode {

@@ -19,6 +19,8 @@ pub enum Tag {
     Bytes = 3,
     /// Rows for a review, laid out like the others, with every column as text.
     Written = 4,
+    /// As [`listing`](super::listing) describes.
+    Cells = 5,
 }
 
 pub fn header(tag: Tag, length: usize) -> [u8; HEADER_BYTES] {
@@ -26,7 +28,8 @@ pub fn header(tag: Tag, length: usize) -> [u8; HEADER_BYTES] {
 }
 
 pub fn parse_header(header: [u8; HEADER_BYTES]) -> Option<(Tag, u64)> {
-    let tag = [Tag::Json, Tag::Rows, Tag::Bytes, Tag::Written].into_iter().find(|tag| *tag as u8 == header[0])?;
+    let tag =
+        [Tag::Json, Tag::Rows, Tag::Bytes, Tag::Written, Tag::Cells].into_iter().find(|tag| *tag as u8 == header[0])?;
     Some((tag, u64::from_le_bytes(header) >> 8))
 }
 

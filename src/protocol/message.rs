@@ -2,6 +2,7 @@
 
 use serde::{Deserialize, Serialize};
 
+use super::listing::Listing;
 use crate::model::column::Column;
 use crate::model::labels::TableLabels;
 use crate::model::limits::{Budget, Limit};
@@ -27,6 +28,8 @@ pub struct ParseTask {
     pub fuel: u64,
     /// For a file that is one of several members to be joined.
     pub part: Option<Part>,
+    /// For a cross-check: the cells are wanted as the module sends them.
+    pub listing: Option<Listing>,
 }
 
 /// Types hold over all the members that are joined, so each is read twice, and by a fresh worker each time.
@@ -65,6 +68,8 @@ pub enum Message {
     /// So many rejects lie in or before the next frame of rows, and come straight after it.
     RejectsFollow(u64),
     TableEnd(Box<Summary>),
+    /// The module has begun a table, and the frames of cells that follow are that one's.
+    CellsFollow,
     /// Starts an archive's member. Its bytes follow.
     Member {
         format: String,

@@ -6,6 +6,7 @@
 pub mod abi;
 pub(crate) mod check;
 mod frame;
+pub mod listing;
 mod message;
 pub(crate) mod probe;
 pub(crate) mod spawn;

@@ -32,8 +32,8 @@ pub struct Setup {
     pub parsers: Option<PathBuf>,
     /// Read again on a reload, which the gateway can no longer do itself.
     pub config_file: Option<PathBuf>,
-    /// A module that is being checked or fuzzed. It comes last in the catalog, whatever it shares with the others.
-    pub on_trial: Option<PathBuf>,
+    /// Modules that are being checked or fuzzed. They come last in the catalog, whatever they share with the others.
+    pub on_trial: Vec<PathBuf>,
     /// Goes to each fork server apart from the rest, since a reload may change it.
     #[serde(skip)]
     pub rules: Vec<ParserRule>,
@@ -66,7 +66,7 @@ impl Setup {
     /// Whether the launcher's children must open the operator's files. A reload may find those anywhere, as when a link
     /// has been turned to a new folder, and Landlock can grant only what is there now.
     pub fn reads_files(&self) -> bool {
-        self.config_file.is_some() || self.parsers.is_some() || self.on_trial.is_some()
+        self.config_file.is_some() || self.parsers.is_some() || !self.on_trial.is_empty()
     }
 }
 

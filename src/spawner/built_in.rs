@@ -7,8 +7,21 @@ macro_rules! embed {
 }
 
 const MODULES: &[(&str, &[u8])] = embed![
-    "csv", "workbook", "json", "markup", "columnar", "archive", "sqlite", "avro", "stata", "spss", "sas", "hdf5",
-    "dbf", "orc",
+    "csv",
+    "workbook",
+    "json",
+    "markup",
+    "columnar",
+    "archive",
+    "sqlite",
+    "avro",
+    "stata",
+    "spss",
+    "sas",
+    "hdf5",
+    "dbf",
+    "orc",
+    "second_opinion",
 ];
 
 /// As `sha256sum` wrote them when the modules were built, so that a start need not read them all. A test compares them.

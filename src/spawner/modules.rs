@@ -33,7 +33,7 @@ impl Modules {
     pub fn load(setup: &Setup, rules: &[ParserRule]) -> Result<Self, String> {
         let engine = worker::engine().map_err(|error| format!("cannot set up wasmtime: {error:#}"))?;
         let mut sources = super::gather(setup.parsers.as_deref(), rules)?;
-        sources.extend(setup.on_trial.as_deref().map(ModuleSource::read).transpose()?);
+        sources.extend(setup.on_trial.iter().map(|path| ModuleSource::read(path)).collect::<Result<Vec<_>, _>>()?);
         super::confine::fork_server(setup)?;
         let mut modules = Self {
             cache: Cache::open(setup.cache_dir.as_deref(), &engine),
@@ -59,12 +59,14 @@ impl Modules {
             return Ok(());
         }
         let is_awaited = |index: &usize| preload == Preload::All || self.sources[*index].parser.origin.is_some();
-        let (awaited, behind): (Vec<_>, Vec<_>) = (0..self.sources.len()).partition(is_awaited);
+        let (awaited, mut behind): (Vec<_>, Vec<_>) = (0..self.sources.len()).partition(is_awaited);
         awaited.into_iter().for_each(|index| self.load_or_queue(index));
         while !(self.compiling.is_empty() && self.queued.is_empty()) {
             self.start_compilers().into_iter().try_for_each(|(_, outcome)| outcome)?;
             self.finish_compiler(0).1?;
         }
+        // Most servers are never asked for a second opinion.
+        behind.retain(|index| !self.sources[*index].parser.is_second_opinion());
         behind.into_iter().for_each(|index| self.load_or_queue(index));
         Ok(())
     }

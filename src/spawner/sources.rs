@@ -38,9 +38,10 @@ pub fn gather(folder: Option<&Path>, rules: &[ParserRule]) -> Result<Vec<ModuleS
         let mut source = ModuleSource::read(&path)?;
         source.parser.replaces.clone_from(&rule.replaces);
         sources.retain(|known| !(known.parser.yields() && known.parser.manifest.name == source.parser.manifest.name));
+        let mut rivals = sources.iter().map(|known| &known.parser).filter(|known| !known.is_second_opinion());
         source
             .check_pin(&rule, rules.iter().any(|rule| rule.sha256.is_some()))
-            .and_then(|()| sources.iter().try_for_each(|known| source.check_against(&known.parser, &rule)))
+            .and_then(|()| rivals.try_for_each(|known| source.check_against(known, &rule)))
             .map_err(|flaw| source.cannot_load(&flaw))?;
         sources.push(source);
     }

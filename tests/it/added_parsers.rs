@@ -1,6 +1,6 @@
 //! Adding parsers: pins, replacing, reloading, `parser check`, and a module that was built long ago.
 
-use std::path::{Path, PathBuf};
+use std::path::Path;
 use std::sync::atomic::{AtomicBool, Ordering::Relaxed};
 
 use rustix::process::Signal;
@@ -11,10 +11,6 @@ use crate::support::{Parsers, Process, Server, code, fixture, ingest, rowgate};
 
 fn answering(format: &str, value: &str) -> String {
     code::table(format) + &code::row(value.as_bytes())
-}
-
-fn folder(parsers: &Parsers) -> PathBuf {
-    parsers.flag().trim_start_matches("--parsers=").into()
 }
 
 /// The exit status, and both outputs.
@@ -29,14 +25,14 @@ fn assert_says((status, printed): (i32, String), wanted: i32, words: &str) {
 }
 
 fn list_with(parsers: &Parsers, config: &str) -> (i32, String) {
-    std::fs::write(folder(parsers).join("rowgate.toml"), config).unwrap();
-    parser(&["list", "--config=rowgate.toml", &parsers.flag()], &folder(parsers))
+    std::fs::write(parsers.path().join("rowgate.toml"), config).unwrap();
+    parser(&["list", "--config=rowgate.toml", &parsers.flag()], parsers.path())
 }
 
 #[test]
 fn once_a_module_is_pinned_only_those_bytes_load() {
     let parsers = Parsers::with(&[("one", &answering("one", "1"))]);
-    let hash = format!("{:x}", Sha256::digest(std::fs::read(folder(&parsers).join("one.wasm")).unwrap()));
+    let hash = format!("{:x}", Sha256::digest(std::fs::read(parsers.path().join("one.wasm")).unwrap()));
     let pin = format!("[[parser]]\nfile = 'one.wasm'\nsha256 = '{hash}'");
     assert_says(list_with(&parsers, &pin), 0, &hash);
     assert_says(list_with(&parsers, &pin.replace("one.wasm", "gone.wasm")), 3, "not in the --parsers folder");
@@ -54,7 +50,7 @@ fn a_built_in_is_replaced_only_on_the_configs_word() {
     assert_says(list_with(&parsers, rule), 2, "allows = \"replaced_builtin\"");
     let exception = "[[exception]]\nallows = 'replaced_builtin'\nowner = 'a'\nreason = 'b'\nreview = 2200-01-01";
     assert_says(list_with(&parsers, &[rule, exception].concat()), 0, "in place of the built-in csv");
-    let config = format!("--config={}", folder(&parsers).join("rowgate.toml").display());
+    let config = format!("--config={}", parsers.path().join("rowgate.toml").display());
     assert_eq!(ingest("a.csv", "a\n1\n", &[&parsers.flag(), &config, "--format=csv"]).rows(), json!([["replaced"]]));
 }
 
@@ -74,7 +70,7 @@ fn a_reload_drops_no_request_and_a_bad_module_changes_nothing() {
         parsers.add("own", "", &answering("own", "new"));
         reload("reloaded; formats");
         assert_eq!(answer(), "new");
-        std::fs::write(folder(&parsers).join("own.wasm"), "no module").unwrap();
+        std::fs::write(parsers.path().join("own.wasm"), "no module").unwrap();
         reload("the old parsers stay in force");
         assert_eq!(answer(), "new");
         is_over.store(true, Relaxed);
@@ -87,7 +83,7 @@ fn a_reload_drops_no_request_and_a_bad_module_changes_nothing() {
 fn check_explains_what_is_wrong() {
     let parsers = Parsers::with(&[("good", &answering("good", "1")), ("trap", "unreachable")]);
     parsers.add("clock", r#"(import "env" "now" (func))"#, "");
-    let folder = folder(&parsers);
+    let folder = parsers.path();
     let manifest =
         r#"(@custom "rowgate_manifest" "{\"name\":\"m\",\"version\":\"1\",\"formats\":[{\"name\":\"m\"}]}")"#;
     for (name, fields) in [("bare", ""), ("silent", manifest), ("shouting", &manifest.replace("m\\\"", "M\\\""))] {
@@ -95,13 +91,13 @@ fn check_explains_what_is_wrong() {
             .unwrap();
     }
     ["a.good", "a.other"].iter().for_each(|name| std::fs::write(folder.join(name), "x").unwrap());
-    assert_says(parser(&["check", "good.wasm", "a.good"], &folder), 0, "1 row, 1 column, the same twice");
-    assert_says(parser(&["check", "good.wasm", "a.other"], &folder), 1, "never be offered it");
-    assert_says(parser(&["check", "trap.wasm", "a.good"], &folder), 1, "crashed");
-    assert_says(parser(&["check", "clock.wasm"], &folder), 1, "it imports env::now");
-    assert_says(parser(&["check", "bare.wasm"], &folder), 1, "rowgate_manifest");
-    assert_says(parser(&["check", "silent.wasm"], &folder), 1, "export a function `parse`");
-    assert_says(parser(&["check", "shouting.wasm"], &folder), 1, "lower-case");
+    assert_says(parser(&["check", "good.wasm", "a.good"], folder), 0, "1 row, 1 column, the same twice");
+    assert_says(parser(&["check", "good.wasm", "a.other"], folder), 1, "never be offered it");
+    assert_says(parser(&["check", "trap.wasm", "a.good"], folder), 1, "crashed");
+    assert_says(parser(&["check", "clock.wasm"], folder), 1, "it imports env::now");
+    assert_says(parser(&["check", "bare.wasm"], folder), 1, "rowgate_manifest");
+    assert_says(parser(&["check", "silent.wasm"], folder), 1, "export a function `parse`");
+    assert_says(parser(&["check", "shouting.wasm"], folder), 1, "lower-case");
 }
 
 #[test]

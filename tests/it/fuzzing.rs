@@ -5,9 +5,9 @@ mod targets;
 
 use std::path::Path;
 
-use serde_json::json;
+use serde_json::{Value, json};
 
-use crate::support::{Parsers, code, orders_xlsx, rowgate};
+use crate::support::{Parsers, Planted, code, orders_xlsx, rowgate};
 
 /// The start of `parse`: the file is at 1024, and `$length` long.
 const READ: &str = "(local $length i32) (local $at i32) (local $inner i32) (local $sum i32)
@@ -106,15 +106,69 @@ fn a_fault_behind_a_zip_members_checksum_is_found() {
     assert!(saved.iter().any(|file| file.starts_with(b"PK") && file.len() < orders_xlsx().len() / 2));
 }
 
+/// `parser fuzz` with these arguments, among the modules, and with `seed` two folders down. Also returns all that it said.
+fn fuzz_among(parsers: &Parsers, seed: &[u8], arguments: &[&str]) -> (i32, String) {
+    std::fs::create_dir_all(parsers.path().join("samples/deep")).unwrap();
+    std::fs::write(parsers.path().join("samples/deep/seed.own"), seed).unwrap();
+    let mut command = rowgate();
+    let run =
+        command.current_dir(parsers.path()).args(["parser", "fuzz"]).args(arguments).arg("samples").output().unwrap();
+    (run.status.code().unwrap(), String::from_utf8([run.stdout, run.stderr].concat()).unwrap())
+}
+
+#[test]
+fn a_wrong_digit_a_dropped_row_and_a_shifted_column_are_found_against_a_sound_module() {
+    let against_sound = |planted: Planted| {
+        let parsers = Parsers::with(&[("new", &planted.splitter("new")), ("old", &Planted::Nothing.splitter("old"))]);
+        // The seed shows none of the faults.
+        fuzz_among(&parsers, b"a,b,c\n1,2,3\n4,5,6\n", &["new.wasm", "--against=old.wasm", "--runs=400"])
+    };
+    for planted in Planted::FAULTS {
+        let (status, said) = against_sound(planted);
+        assert!(status == 1 && said.starts_with("disagreement: in row "), "{planted:?}: {said}");
+    }
+    let (status, said) = against_sound(Planted::Nothing);
+    assert!(status == 0 && said.contains(" compared), "), "{said}");
+}
+
+#[test]
+fn a_run_that_could_find_nothing_says_so() {
+    let declining = code::note(json!({"note": "decline"}));
+    let parsers = Parsers::with(&[("shy", &declining), ("own", &Planted::Nothing.splitter("own"))]);
+    let (status, said) = fuzz_among(&parsers, b"a\n1\n", &["shy.wasm", "--runs=5"]);
+    assert!(status == 0 && said.contains("no seed suited the parser") && said.contains("seed.own"), "{said}");
+    let (status, said) = fuzz_among(&parsers, b"a\n1\n", &["own.wasm", "--against=shy.wasm", "--runs=5"]);
+    assert!(status == 1 && said.contains("nothing was compared") && !said.contains("no seed suited"), "{said}");
+}
+
+#[test]
+fn damage_that_passes_without_a_word_is_found_as_far_as_the_format_could_tell() {
+    let found = |format: Value| {
+        let parsers = Parsers::with(&[]);
+        let manifest = json!({"name": "own", "version": "1", "formats": [format], "signatures": [{"hex": "6f776e"}]});
+        parsers.add_with_manifest(manifest, "", &Planted::Nothing.splitter("own"));
+        // Zeros in the long cell change a value and lose no row.
+        let seed = format!("own\n{}\n", "x".repeat(400));
+        let (_, said) = fuzz_among(&parsers, seed.as_bytes(), &["own.wasm", "--runs=600"]);
+        let is_found = |how: &str| said.lines().any(|line| line.starts_with("silent_damage: ") && line.contains(how));
+        [is_found("cut to "), is_found("gave other rows") && is_found("zeroed from")]
+    };
+    assert_eq!(found(json!({"name": "own"})), [true, false]);
+    assert_eq!(found(json!({"name": "own", "open_ended": true})), [false, false]);
+    assert_eq!(found(json!({"name": "own", "open_ended": true, "checksummed": true})), [false, true]);
+}
+
 #[test]
 fn the_native_targets_survive_mutated_seeds() {
     type Target = fn(&[u8]) -> bool;
-    let all: [(&str, Target); 5] = [
+    let all: [(&str, Target); 7] = [
         ("intake", targets::intake),
         ("cells", targets::cells),
         ("table", targets::table),
         ("frames", targets::frames),
         ("nested", targets::nested),
+        ("options", targets::options),
+        ("schema", targets::schema),
     ];
     for (name, target) in all {
         for seed in Path::new(env!("CARGO_MANIFEST_DIR")).join("fuzz/seeds").join(name).read_dir().unwrap() {

@@ -14,6 +14,7 @@ mod cli;
 mod cluster;
 mod config;
 mod connections;
+mod cross_check;
 mod damage;
 mod data_folder;
 mod edits;

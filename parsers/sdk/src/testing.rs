@@ -15,6 +15,25 @@ pub fn run(parse: Parse, file: impl AsRef<[u8]>, options: &Options) -> Result<Pa
     run_with(|input, output| parse(input, options, output), file)
 }
 
+/// Asserts that `parse` reads `file` as these rows, with no options. The first row of a table of records is its columns' names.
+///
+/// # Panics
+/// If the file is refused or declined, or gives other rows. Cells are compared as [`Parsed::text`] spells them.
+#[track_caller]
+pub fn assert_rows(parse: Parse, file: impl AsRef<[u8]>, expected: &[&[&str]]) {
+    let parsed = match run(parse, file, &Options::default()) {
+        Ok(parsed) => parsed,
+        Err(error) => panic!("the file was not read: {error:?}"),
+    };
+    let columns = parsed.tables.first().map(|table| &table.columns).filter(|columns| !columns.is_empty());
+    let names = columns.map(|columns| columns.iter().map(|column| column.name.clone()).collect());
+    let found: Vec<Vec<String>> = names.into_iter().chain(parsed.text()).collect();
+    for (index, (found, expected)) in found.iter().zip(expected).enumerate() {
+        assert_eq!(found, expected, "row {} differs", index + 1);
+    }
+    assert_eq!(found.len(), expected.len(), "the number of rows differs");
+}
+
 /// Like [`run`], for a function with other arguments.
 pub fn run_with(parse: impl FnOnce(Input, &mut Output) -> Result, file: impl AsRef<[u8]>) -> Result<Parsed> {
     let mut output = Output::default();

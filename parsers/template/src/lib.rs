@@ -1,10 +1,11 @@
 //! A rowgate parser for myformat files.
 //!
-//! As it stands it reads a line `%myformat`, then rows of cells with `|` between them. Put your format in its place.
+//! As it stands it reads a line `%myformat`, a line of names, and then rows, with `|` between the cells.
+//! Put your format in its place.
 
 use std::io::{BufRead, BufReader};
 
-use rowgate_sdk::{Cell, Error, Input, Options, Output, Result, Table};
+use rowgate_sdk::{Cell, Column, Error, Input, Options, Output, Result, Table};
 
 // For a binary format, give `"signatures": [{"offset": 0, "hex": "..."}]` in place of the prefix.
 rowgate_sdk::parser!(
@@ -16,16 +17,21 @@ rowgate_sdk::parser!(
 }"#
 );
 
-/// `input` is `Read + Seek`. Send cells as they are written: rowgate finds the header and the types.
+/// `input` is `Read + Seek`. Send cells as they are written: rowgate finds their types.
 fn parse(input: Input, _options: &Options, output: &mut Output) -> Result {
     let mut lines = BufReader::new(input).lines();
     if !matches!(lines.next(), Some(Ok(first)) if first == "%myformat") {
         // Not ours after all, so the next parser may try.
         return Err(Error::Declined);
     }
-    let mut table = output.table(Table::grid("myformat"))?;
+    // Where people lay the rows out, use `Table::grid` and add no columns: rowgate then finds the header.
+    let mut table = output.table(Table::records("myformat"))?;
     for (number, line) in (2..).zip(lines) {
         let line = line.map_err(|_| Error::malformed("a line is not UTF-8; save the file as UTF-8").at_row(number))?;
+        if number == 2 {
+            line.split('|').try_for_each(|name| table.add_column(Column::new(name)))?;
+            continue;
+        }
         for field in line.split('|') {
             table.push(Cell::Raw(field));
         }
@@ -42,8 +48,11 @@ mod tests {
 
     #[test]
     fn reads_the_sample() {
-        let read = testing::run(parse, include_bytes!("../samples/people.myformat"), &Options::default()).unwrap();
-        assert_eq!(read.text()[..2], [["id", "name", "joined"], ["1", "Ada", "2024-03-01"]]);
+        testing::assert_rows(
+            parse,
+            include_bytes!("../samples/people.myformat"),
+            &[&["id", "name", "joined"], &["1", "Ada", "2024-03-01"], &["2", "Grace", "2024-04-15"]],
+        );
     }
 
     #[test]

@@ -36,7 +36,7 @@ impl Specimen {
         let member = |wanted: Option<&String>| -> Result<Option<(Vec<String>, Self)>> {
             let parser = [("zip_entries".into(), "all".into())].into();
             let options = Options { member: wanted.into_iter().cloned().collect(), parser, ..Options::default() };
-            let (Ok(Tried::Member { names, bytes }), _) = bench.run(archive, &options, bench.limits, file)? else {
+            let (Ok(Tried::Member { names, bytes, .. }), _) = bench.run(archive, &options, file)? else {
                 return Ok(None);
             };
             Ok(Some((names, Self::unpack_within(&bytes, bench, depth - 1)?.unwrap_or(Self::Bytes(bytes)))))

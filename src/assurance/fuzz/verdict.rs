@@ -18,6 +18,9 @@ pub enum FaultKind {
     Unrepeatable,
     Fuel,
     Memory,
+    /// Another reader saw other cells.
+    Disagreement,
+    SilentDamage,
 }
 
 #[derive(Debug, Clone)]
@@ -25,7 +28,7 @@ pub struct Fault {
     pub kind: FaultKind,
     pub detail: String,
     /// Tells bugs of one kind apart, where that can be done.
-    bug: String,
+    pub(super) bug: String,
 }
 
 impl Fault {
@@ -69,6 +72,8 @@ impl fmt::Display for FaultKind {
             Self::Unrepeatable => "unrepeatable",
             Self::Fuel => "fuel",
             Self::Memory => "memory",
+            Self::Disagreement => "disagreement",
+            Self::SilentDamage => "silent_damage",
         })
     }
 }
@@ -105,6 +110,9 @@ impl Bench<'_> {
             if fault.is_some() {
                 return Ok(fault);
             }
+        }
+        if let Some(detail) = &observed.disagreement {
+            return Ok(Some(Fault { kind: FaultKind::Disagreement, detail: detail.clone(), bug: gist(detail) }));
         }
         if repeat {
             let again = self.observe(name, file)?;

@@ -20,8 +20,8 @@ pub fn command() -> Command {
 }
 
 pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
-    let samples = subject::files(matches, "samples")?;
-    let subject = LoadedParser::load(matches)?;
+    let samples = subject::files(matches, "samples", 1)?;
+    let subject = LoadedParser::load(matches, None)?;
     let bench = subject.bench();
     let manifest = &bench.parser.manifest;
     print(&format!(

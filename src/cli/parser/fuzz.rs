@@ -10,8 +10,8 @@ use sha2::{Digest, Sha256};
 use super::print;
 use super::subject::{self, LoadedParser};
 use crate::assurance::fuzz::{Bench, Finding, Fuzzer};
-use crate::cli::{Failure, destination};
-use crate::value::text::{count, hex};
+use crate::cli::{Failure, destination, terminal};
+use crate::value::text::{count, grouped, hex, quoted};
 
 pub fn command() -> Command {
     let number = |id: &'static str, help: &'static str| {
@@ -19,10 +19,16 @@ pub fn command() -> Command {
     };
     Command::new("fuzz")
         .about("Mutate sample files and feed them to a parser in the real sandbox; any finding means exit status 1")
-        .after_help("Example:\n  rowgate parser fuzz workbook samples/ --seconds 600")
+        .after_help("Examples:\n  rowgate parser fuzz workbook samples/ --seconds 600\n  rowgate parser fuzz new.wasm samples/ --against old.wasm")
         .args(subject::arguments(
-            Arg::new("seeds").value_name("SEED").required(true).help("Small files to start from, or folders of them"),
+            Arg::new("seeds").value_name("SEED").required(true).help("Small files to start from, or folders with them at any depth"),
         ))
+        .arg(
+            Arg::new("against")
+                .long("against")
+                .value_name("MODULE|NAME")
+                .help("Have this parser read each input too; a cell that differs is a finding"),
+        )
         .arg(number("seconds", "How long to run [default: 60, unless --runs is given]"))
         .arg(number("runs", "How many inputs to try"))
         .arg(number("seed", "Seeds the mutations: the same number gives the same inputs").default_value("0"))
@@ -41,11 +47,11 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
     let number = |id| matches.get_one::<u64>(id).copied();
     let folder: &PathBuf = matches.get_one("out").expect("it has a default");
     let time = Duration::from_secs(number("seconds").unwrap_or(if number("runs").is_some() { u64::MAX } else { 60 }));
-    let seeds = subject::files(matches, "seeds")?;
+    let seeds = subject::files(matches, "seeds", usize::MAX)?;
     if seeds.is_empty() {
         return Err(Failure::usage("there is no file to start from; give at least one sample"));
     }
-    let subject = LoadedParser::load(matches)?;
+    let subject = LoadedParser::load(matches, matches.get_one("against"))?;
     let bench = subject.bench();
     let bench = Bench { limits: Bench::tight(bench.limits), ..bench };
     let mut fuzzer = Fuzzer::new(&bench, number("seed").unwrap_or(0));
@@ -53,11 +59,19 @@ pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
     for (name, file) in seeds {
         fuzzer.add_seed(&name, file)?.into_iter().try_for_each(|finding| progress.report(&finding, folder))?;
     }
-    while progress.started.elapsed() < time && number("runs").is_none_or(|runs| fuzzer.runs < runs) {
-        fuzzer.step()?.map_or(Ok(()), |finding| progress.report(&finding, folder))?;
+    if let Some((name, problem)) = fuzzer.unsuited() {
+        let advice = "no seed suited the parser, so little of it will be tried; give a file that it reads";
+        terminal::say("warning", format_args!("{advice}. For {}: {}", quoted(name), problem.detail()));
+    }
+    let runs = number("runs").unwrap_or(u64::MAX);
+    while progress.started.elapsed() < time && fuzzer.runs < runs {
+        fuzzer.step(runs - fuzzer.runs)?.into_iter().try_for_each(|finding| progress.report(&finding, folder))?;
         progress.show(&fuzzer);
     }
     progress.clear();
+    if bench.against.is_some() && fuzzer.compared == 0 && progress.findings == 0 {
+        return Err(Failure::Faulty("the two parsers read no input in common, so nothing was compared".into()));
+    }
     print(&progress.summary(&fuzzer))?;
     match progress.findings {
         0 => Ok(()),
@@ -80,7 +94,13 @@ impl FuzzProgress {
 
     fn summary(&self, fuzzer: &Fuzzer<'_>) -> String {
         let (runs, behaviours) = (count(fuzzer.runs, "run"), count(fuzzer.behaviours() as u64, "behaviour"));
-        format!("{runs}, {behaviours}, {} in {} s", count(self.findings, "finding"), self.started.elapsed().as_secs())
+        let compared =
+            if fuzzer.compared > 0 { format!(" ({} compared)", grouped(fuzzer.compared)) } else { String::new() };
+        format!(
+            "{runs}{compared}, {behaviours}, {} in {} s",
+            count(self.findings, "finding"),
+            self.started.elapsed().as_secs()
+        )
     }
 
     fn show(&mut self, fuzzer: &Fuzzer<'_>) {

@@ -3,11 +3,13 @@
 use std::path::{Path, PathBuf};
 
 use clap::{Arg, ArgMatches, value_parser};
+use walkdir::WalkDir;
 
 use crate::assurance::fuzz::Bench;
 use crate::cli::{Failure, arguments};
 use crate::config::{Config, Group};
 use crate::gateway::workers::Workers;
+use crate::model::catalog::Parser;
 use crate::model::options::Options;
 use crate::protocol::spawn::Setup;
 use crate::value::text::{escape, quoted};
@@ -16,7 +18,8 @@ pub struct LoadedParser {
     config: Config,
     options: Options,
     workers: Workers,
-    index: usize,
+    parser: Parser,
+    against: Option<Parser>,
 }
 
 pub fn arguments(files: Arg) -> impl Iterator<Item = Arg> {
@@ -31,33 +34,37 @@ pub fn arguments(files: Arg) -> impl Iterator<Item = Arg> {
 }
 
 impl LoadedParser {
-    pub fn load(matches: &ArgMatches) -> Result<Self, Failure> {
+    /// `against` names a second module, in the same way as the first.
+    pub fn load(matches: &ArgMatches, against: Option<&String>) -> Result<Self, Failure> {
         let config = arguments::config(matches)?;
         let options = arguments::options(matches, &config)?;
         let wanted: &String = matches.get_one("module").expect("clap requires it");
-        let is_file = wanted.contains(['/', '.']);
-        let on_trial = is_file.then(|| std::path::absolute(wanted)).transpose()?;
+        let is_file = |wanted: &String| wanted.contains(['/', '.']);
+        let files = [wanted].into_iter().chain(against).filter(|wanted| is_file(wanted));
+        let on_trial = files.map(std::path::absolute).collect::<Result<Vec<_>, _>>()?;
         let setup = Setup { on_trial, keeps_spares: true, ..config.spawner_setup() };
         let workers = Workers::start(&setup).map_err(|problem| Failure::Faulty(problem.detail()))?;
         let generation = workers.current();
         let parsers = &generation.catalog.parsers;
-        let index = if is_file {
-            Some(parsers.len() - 1)
-        } else {
-            parsers.iter().position(|parser| parser.manifest.name == *wanted)
+        let (in_force, from_files) = parsers.split_at(parsers.len() - setup.on_trial.len());
+        let mut from_files = from_files.iter();
+        let mut find = |wanted: &String| {
+            let by_name = || in_force.iter().find(|parser| parser.manifest.name == *wanted);
+            let parser = if is_file(wanted) { from_files.next() } else { by_name() }.ok_or_else(|| {
+                Failure::usage(format_args!("there is no parser {}; `rowgate parser list` shows them", quoted(wanted)))
+            })?;
+            workers.prepare(parser).map_err(|problem| Failure::Faulty(problem.detail()))?;
+            Ok::<_, Failure>(parser.clone())
         };
-        let index = index.ok_or_else(|| {
-            Failure::usage(format_args!("there is no parser {}; `rowgate parser list` shows them", quoted(wanted)))
-        })?;
-        workers.prepare(&parsers[index]).map_err(|problem| Failure::Faulty(problem.detail()))?;
-        Ok(Self { config, options, workers, index })
+        let (parser, against) = (find(wanted)?, against.map(find).transpose()?);
+        Ok(Self { config, options, workers, parser, against })
     }
 
     pub fn bench(&self) -> Bench<'_> {
-        let parser = self.workers.current().catalog.parsers[self.index].clone();
         Bench {
             workers: &self.workers,
-            parser,
+            parser: self.parser.clone(),
+            against: self.against.clone(),
             limits: self.config.limits,
             options: self.options.clone(),
             temp_dir: &self.config.temp_dir,
@@ -65,17 +72,21 @@ impl LoadedParser {
     }
 }
 
-/// The name and content of each file given, and of each file in a folder given.
-pub fn files(matches: &ArgMatches, id: &str) -> Result<Vec<(String, Vec<u8>)>, Failure> {
+/// The name and content of each file given, and of each file in a folder given, down to `depth` folders deep.
+pub fn files(matches: &ArgMatches, id: &str, depth: usize) -> Result<Vec<(String, Vec<u8>)>, Failure> {
     let unreadable = |path: &Path, error| {
         Failure::usage(format_args!("cannot read {}: {error}", escape(&path.to_string_lossy(), 500)))
     };
     let mut paths = Vec::new();
     for given in matches.get_many::<PathBuf>(id).into_iter().flatten() {
-        let mut inside: Vec<_> = given.read_dir().into_iter().flatten().flatten().map(|entry| entry.path()).collect();
-        inside.retain(|path| path.is_file() && !path.to_string_lossy().ends_with(".expect.json"));
-        inside.sort();
-        paths.extend(if given.is_dir() { inside } else { vec![given.clone()] });
+        let walk = WalkDir::new(given).min_depth(1).max_depth(depth).sort_by_file_name().into_iter();
+        // Such as .git, whose files are no samples.
+        let is_hidden_folder = |entry: &walkdir::DirEntry| {
+            entry.file_type().is_dir() && entry.file_name().as_encoded_bytes().starts_with(b".")
+        };
+        let inside = walk.filter_entry(|entry| !is_hidden_folder(entry)).flatten().map(walkdir::DirEntry::into_path);
+        let samples = inside.filter(|path| path.is_file() && !path.to_string_lossy().ends_with(".expect.json"));
+        paths.extend(if given.is_dir() { samples.collect() } else { vec![given.clone()] });
     }
     let read = |path: PathBuf| {
         let content = std::fs::read(&path).map_err(|error| unreadable(&path, error))?;

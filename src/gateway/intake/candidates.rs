@@ -24,8 +24,7 @@ pub fn candidates<'c>(catalog: &'c Catalog, head: &[u8], claims: &Claims<'_>) ->
     let start = text_start(head);
     let is_foreign = is_foreign(head);
     let mut ranked: Vec<_> = catalog
-        .parsers
-        .iter()
+        .first_readers()
         .filter_map(|parser| {
             let manifest = &parser.manifest;
             let matching = || manifest.signatures.iter().filter(|signature| signature.matches(head));

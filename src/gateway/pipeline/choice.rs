@@ -151,7 +151,7 @@ fn table_of<'r>((_, parsed, _): &'r Read<'_>) -> Option<&'r WholeTable> {
 }
 
 /// A parser looks for a name before a position, so a position is no use where it is also some table's name.
-fn option_for(tables: &[Entry], position: usize) -> String {
+pub(super) fn option_for(tables: &[Entry], position: usize) -> String {
     let number = position.to_string();
     if tables.iter().any(|table| table.name == number) { tables[position - 1].name.clone() } else { number }
 }

@@ -98,7 +98,12 @@ impl JoinedTable {
             Event::TableEnd(summary) => self.add_summary(*summary),
             Event::Discard if self.has_begun => return Err(unlike_its_survey()),
             Event::Discard => {}
-            Event::Progress(_) | Event::Written(_) | Event::Member { .. } | Event::Bytes(_) => return Ok(Some(event)),
+            Event::Progress(_)
+            | Event::Written(_)
+            | Event::CellsFollow
+            | Event::Cells(_)
+            | Event::Member { .. }
+            | Event::Bytes(_) => return Ok(Some(event)),
         }
         if self.rows_read() > self.most_rows {
             return Err(Problem::over(Limit::Rows, "the members have too many rows between them"));

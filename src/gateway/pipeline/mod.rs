@@ -4,8 +4,10 @@
 //! a fresh worker. A table's checked rows pass through the stages in [`table`] and end in the caller's [`Sink`], and
 //! [`report`] sums it all up. [`choice`] has the file read again where its default table is the wrong one.
 //! [`members`] reads each of several members that a pattern matches, and [`joined`] makes one table of them.
+//! [`cross_check`] has a second reader judge the cells.
 
 mod choice;
+mod cross_check;
 mod joined;
 mod members;
 mod offer;
@@ -20,6 +22,7 @@ use std::sync::Arc;
 use std::time::{Duration, Instant};
 
 use self::choice::{Choice, Read};
+use self::cross_check::{Opinion, Record};
 use self::joined::JoinedTable;
 use self::offer::{Matches, Parsed};
 pub use self::request::Request;
@@ -95,6 +98,9 @@ struct Ingestion<'a> {
     part: Option<Part>,
     joined: Option<JoinedTable>,
     seen: Option<Seen>,
+    /// Under `cross_check`: the cells that the last worker has read, and then what was found of each of its tables.
+    record: Option<Record>,
+    opinions: Vec<Opinion>,
 }
 
 /// What a file holds, inside any archives that give one member.
@@ -124,6 +130,8 @@ impl<'a> Ingestion<'a> {
             part: None,
             joined: None,
             seen: None,
+            record: None,
+            opinions: Vec::new(),
         }
     }
 
@@ -159,7 +167,10 @@ impl<'a> Ingestion<'a> {
             let (parser, parsed, findings) =
                 self.choose(|ingestion| ingestion.parse(catalog, file, &claims, checker))?;
             let (format, position, unpacked) = match parsed {
-                Parsed::Tables(tables) => return Ok((parser, Innermost::Tables(tables), findings)),
+                Parsed::Tables(tables) => {
+                    self.cross_check(parser, file, &tables, &findings)?;
+                    return Ok((parser, Innermost::Tables(tables), findings));
+                }
                 Parsed::Matches(matches) => return Ok((parser, Innermost::Matches(matches.into(), claims), findings)),
                 Parsed::Member { format, position, upload } => (format, position, upload),
             };

@@ -5,6 +5,7 @@ use std::os::fd::AsFd;
 use std::time::Instant;
 
 use super::Ingestion;
+use super::cross_check::Record;
 use super::joined::JoinedTable;
 use super::table::{Announced, OpenTable, WholeTable};
 use crate::gateway::intake::{Claims, Spool, Upload};
@@ -15,6 +16,7 @@ use crate::model::limits::Limit;
 use crate::model::options::Options;
 use crate::model::problem::{Problem, Result};
 use crate::model::warning::Warning;
+use crate::protocol::listing::Listing;
 use crate::protocol::{Findings, ParseTask};
 
 const IN_ORDER: &str = "`verify` lets nothing through out of turn";
@@ -48,6 +50,7 @@ struct Received {
     matches: Vec<(usize, Range<u64>)>,
     /// That the file is in another format than it claims.
     format_differs: Option<Warning>,
+    cells: Option<Record>,
 }
 
 impl Ingestion<'_> {
@@ -66,18 +69,15 @@ impl Ingestion<'_> {
         }
         let worker = request.workers.parse(&self.generation, parser, &task, upload.as_fd())?;
         request.cancel.watch(&worker);
-        let started = *self.started.get_or_insert_with(|| Instant::now() - self.spent_on_patterns);
-        let deadline = started + self.budget.limits.time();
+        self.started.get_or_insert_with(|| Instant::now() - self.spent_on_patterns);
+        let deadline = self.deadline();
         checker.deadline = deadline;
 
         let mut received = Received::default();
         let mut seen = self.seen.take().unwrap_or_else(|| Seen::new(self.budget.limits.memory));
         let accept = &mut |event: Event<'_>| {
             // One frame can give a million rejects, and many frames can wait in the socket.
-            request.cancel.check()?;
-            if Instant::now() > deadline {
-                return Err(Problem::over(Limit::Time, "parsing took too long"));
-            }
+            self.check_deadline()?;
             self.accept(event, &mut received, upload.bytes, claims)
         };
         let Some(finish) =
@@ -96,6 +96,7 @@ impl Ingestion<'_> {
             Conclusion::Read(findings) => findings,
         };
         self.warnings.extend(received.format_differs);
+        self.record = received.cells;
         // A member's worker takes this one's place, so this one must be gone.
         if received.member.is_some() || task.part.is_some() {
             worker.finish();
@@ -110,6 +111,19 @@ impl Ingestion<'_> {
         Ok(Some((parsed, findings)))
     }
 
+    pub(super) fn deadline(&self) -> Instant {
+        self.started.expect("it is set with the first worker's task") + self.budget.limits.time()
+    }
+
+    /// Also fails once the job has been cancelled.
+    pub(super) fn check_deadline(&self) -> Result {
+        self.request.cancel.check()?;
+        if Instant::now() > self.deadline() {
+            return Err(Problem::over(Limit::Time, "parsing took too long"));
+        }
+        Ok(())
+    }
+
     fn task(&self, upload: &Upload, claims: &Claims<'_>) -> ParseTask {
         let given = self.request.options;
         let rows_read = self.joined.as_ref().map_or(0, JoinedTable::rows_read);
@@ -122,7 +136,8 @@ impl Ingestion<'_> {
             ..given.clone()
         };
         let fuel = self.budget.fuel().saturating_sub(self.usage.fuel);
-        ParseTask { options, size: upload.bytes, budget: self.budget, fuel, part: self.part.clone() }
+        let listing = self.is_cross_checked().then_some(Listing::BesideRows);
+        ParseTask { options, size: upload.bytes, budget: self.budget, fuel, part: self.part.clone(), listing }
     }
 
     fn accept(&mut self, event: Event<'_>, received: &mut Received, size: u64, claims: &Claims<'_>) -> Result {
@@ -158,8 +173,14 @@ impl Ingestion<'_> {
                 received.result_bytes += table.bytes();
                 received.held_bytes += table.held_bytes();
                 received.tables.push(table);
+                received.cells.iter_mut().for_each(Record::end_table);
                 self.check_held(received.tables.len(), received.held_bytes)?;
             }
+            Event::CellsFollow => {
+                let record = || Record::new(self.request.temp_dir, self.budget.result());
+                received.cells.get_or_insert_with(record).begin_table();
+            }
+            Event::Cells(cells) => received.cells.as_mut().expect(IN_ORDER).add(&cells)?,
             Event::Discard => {
                 self.sink.restart()?;
                 *received = Received::default();

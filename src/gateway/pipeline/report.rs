@@ -1,5 +1,6 @@
 //! The last stage: a report for each table, from what every worker on the way has said.
 
+use super::cross_check::Opinion;
 use super::table::WholeTable;
 use super::{Finished, Ingestion};
 use crate::gateway::intake::Upload;
@@ -80,7 +81,7 @@ impl Ingestion<'_> {
                 bytes: upload.bytes,
                 sha256: sha256.clone(),
             };
-            let report = Report {
+            let mut report = Report {
                 file,
                 parser: parser.facts(),
                 via: self.via.clone(),
@@ -94,6 +95,12 @@ impl Ingestion<'_> {
                 usage: self.usage,
                 ..Report::default()
             };
+            if options.cross_check {
+                let joined = || Opinion::none(None, "the tables of joined members are not compared".into());
+                let Opinion { facts, warning } = self.opinions.get(index).cloned().unwrap_or_else(joined);
+                report.cross_check = Some(facts);
+                report.warnings.extend(warning);
+            }
             table.finish(report, options)
         };
         tables.into_iter().enumerate().map(finish).collect()

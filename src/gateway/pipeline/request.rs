@@ -21,6 +21,8 @@ pub struct Request<'a> {
     pub formats: Option<&'a [String]>,
     /// Is told now and then how many bytes have been read, and of how many.
     pub progress: Option<&'a dyn Fn(u64, u64)>,
+    /// Takes the place of the built-in one under `cross_check`.
+    pub second_reader: Option<&'a Parser>,
 }
 
 impl<'a> Request<'a> {
@@ -31,7 +33,17 @@ impl<'a> Request<'a> {
         options: &'a Options,
         cancel: &'a Cancel,
     ) -> Self {
-        Self { workers, limits, temp_dir, options, cancel, media_type: None, formats: None, progress: None }
+        Self {
+            workers,
+            limits,
+            temp_dir,
+            options,
+            cancel,
+            media_type: None,
+            formats: None,
+            progress: None,
+            second_reader: None,
+        }
     }
 
     pub(super) fn may_read(&self, format: &Format) -> bool {

@@ -160,6 +160,10 @@ impl WholeTable {
         (Announced { format, position, columns: projection.into_sent(), is_joined: true }, self.summary)
     }
 
+    pub fn is_cut_short(&self) -> bool {
+        self.summary.cut_short
+    }
+
     pub fn is_cover(&self) -> bool {
         self.summary.is_cover
     }

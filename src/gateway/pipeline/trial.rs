@@ -11,8 +11,9 @@ use crate::model::report::Usage;
 pub enum Tried {
     Declined,
     Tables(Vec<Finished>),
-    /// An archive's member, unpacked, and the names of all its members.
+    /// An archive's format, the names of all its members, and one of them unpacked.
     Member {
+        format: String,
         names: Vec<String>,
         bytes: Vec<u8>,
     },
@@ -37,14 +38,17 @@ impl Ingestion<'_> {
         Ok(match self.offer(parser, &upload, &claims, &mut checker)? {
             None => Tried::Declined,
             Some((Parsed::Tables(tables), findings)) => {
+                self.cross_check(parser, &upload, &tables, &findings)?;
                 Tried::Tables(self.finish(&mut upload, parser, tables, findings)?)
             }
-            Some((Parsed::Member { upload, .. } | Parsed::Matches(Matches { all: upload, .. }), findings)) => {
-                Tried::Member {
-                    names: findings.members.into_iter().map(|member| member.name).collect(),
-                    bytes: upload.to_vec()?,
-                }
-            }
+            Some((
+                Parsed::Member { format, upload, .. } | Parsed::Matches(Matches { format, all: upload, .. }),
+                findings,
+            )) => Tried::Member {
+                format: format.name,
+                names: findings.members.into_iter().map(|member| member.name).collect(),
+                bytes: upload.to_vec()?,
+            },
         })
     }
 }

@@ -14,6 +14,7 @@ pub enum Frame {
     Message(Message),
     Rows(Buffer),
     Written(Buffer),
+    Cells(Buffer),
     Bytes(Buffer),
 }
 
@@ -64,6 +65,7 @@ impl<R: Read> Frames<R> {
             }
             Tag::Rows => Frame::Rows(payload),
             Tag::Written => Frame::Written(payload),
+            Tag::Cells => Frame::Cells(payload),
             Tag::Bytes => Frame::Bytes(payload),
         }))
     }

@@ -11,6 +11,7 @@
 //! | `reply.rs` | the order of frames |
 //! | `messages.rs` | every field of every message |
 //! | `batch.rs` | every offset and value in a frame of rows |
+//! | `cells.rs` | the places and classes of the cells that are listed for a cross-check |
 //! | `table.rs` | the order and number of a table's rows and rejects |
 //! | `enforce.rs` | a schema's columns and constraints |
 //! | `rules.rs` | a schema's `rules` |
@@ -18,6 +19,7 @@
 //! | `checks.rs` | what a checker answers |
 
 mod batch;
+mod cells;
 mod checks;
 mod enforce;
 mod frames;
@@ -30,6 +32,7 @@ mod tests;
 mod unique;
 
 pub use self::batch::Batch;
+pub use self::cells::{Cells, ListedCell};
 pub use self::checks::{CostlyChecks, NoChecker, Verdicts, read_answers, read_compiled};
 pub use self::messages::{Conclusion, Finish, read_probe_outcome, read_process_id, read_ready};
 pub use self::reply::{Event, read_reply, read_reply_after};

@@ -7,12 +7,13 @@ use super::enforce::Enforcer;
 use super::frames::{Frame, Frames};
 use super::messages::{self, Finish};
 use super::table::{Outlet, TableCheck};
-use super::{Batch, Seen, Untrusted, violation};
+use super::{Batch, Cells, Seen, Untrusted, violation};
 use crate::model::catalog::{Format, Parser};
 use crate::model::column::Column;
 use crate::model::limits::Limit;
 use crate::model::problem::{Problem, Result};
 use crate::model::reject::Reject;
+use crate::protocol::listing::Listing;
 use crate::protocol::{Message, Outcome, ParseTask, Summary};
 
 /// One checked step of a reply. A reply is either some tables, one member, or the members that a pattern matches.
@@ -34,6 +35,10 @@ pub enum Event<'a> {
     /// For a review: rows good and bad, in order, with every column as text.
     Written(Batch),
     TableEnd(Box<Summary>),
+    /// If the task asks for a listing: the module has begun a table. It comes before `Table`, which may never come.
+    CellsFollow,
+    /// Some of that table's cells, in order.
+    Cells(Cells),
     /// The tables so far are void, and come again. It happens at most once.
     Discard,
     /// Starts an archive's member. Its bytes follow.
@@ -71,7 +76,16 @@ pub fn read_reply_after(
     let mut frames = Frames::new(output.0, &task.budget.limits);
     let schema = task.options.schema.as_ref();
     let enforcer = schema.map(|schema| Enforcer::new(schema, seen, checker)).transpose()?;
-    let mut reply = Reply { parser, task, enforcer, stage: ReplyStage::Start, tables: 0, has_discarded: false };
+    let mut reply = Reply {
+        parser,
+        task,
+        enforcer,
+        stage: ReplyStage::Start,
+        tables: 0,
+        listings: 0,
+        last_listed: None,
+        has_discarded: false,
+    };
     while let Some(frame) = frames.next_frame()? {
         if let Frame::Message(Message::Done(done)) = frame {
             reply.check_end(&done.outcome)?;
@@ -89,6 +103,9 @@ struct Reply<'a> {
     stage: ReplyStage<'a>,
     /// How many have begun.
     tables: u64,
+    listings: u64,
+    /// The row and column of the last cell in the listing that has begun last.
+    last_listed: Option<(u32, u32)>,
     has_discarded: bool,
 }
 
@@ -111,13 +128,14 @@ struct Members {
 impl Reply<'_> {
     fn check(&mut self, frame: Frame, accept: &mut dyn FnMut(Event<'_>) -> Result) -> Result {
         use ReplyStage::{AfterTable, InMember, InTable, Start};
-        let ParseTask { options, budget, size, fuel: _, part: _ } = self.task;
+        let ParseTask { options, budget, size, fuel: _, part: _, listing } = self.task;
+        let most_tables = if options.wants_all_tables() { budget.limits.entries } else { 1 };
         let outlet = &mut Outlet { enforcer: self.enforcer.as_mut(), accept };
         match (frame, &mut self.stage) {
             (Frame::Message(Message::Progress(read)), _) => accept(Event::Progress(read.min(*size))),
             (Frame::Message(Message::Table { format, position, columns }), Start | AfterTable) => {
                 self.tables += 1;
-                if self.tables > if options.wants_all_tables() { budget.limits.entries } else { 1 } {
+                if self.tables > most_tables || *listing == Some(Listing::Alone) {
                     return Err(violation("it sent a table too many"));
                 }
                 let format = messages::format(&format, self.parser)?;
@@ -137,8 +155,18 @@ impl Reply<'_> {
                 self.stage = AfterTable;
                 Ok(())
             }
+            (Frame::Message(Message::CellsFollow), Start | AfterTable)
+                if listing.is_some() && self.listings < most_tables =>
+            {
+                (self.listings, self.last_listed) = (self.listings + 1, Some((0, 0)));
+                accept(Event::CellsFollow)
+            }
+            (Frame::Cells(frame), Start | InTable(_) | AfterTable) if let Some(last) = &mut self.last_listed => {
+                accept(Event::Cells(Cells::decode(frame, last, &budget.limits)?))
+            }
             (Frame::Message(Message::Discard), Start | InTable(_) | AfterTable) if !self.has_discarded => {
                 (self.stage, self.tables, self.has_discarded) = (Start, 0, true);
+                (self.listings, self.last_listed) = (0, None);
                 accept(Event::Discard)
             }
             (Frame::Message(Message::Member { format, position, matched }), stage @ (Start | InMember(_))) => {

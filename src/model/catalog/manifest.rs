@@ -36,6 +36,12 @@ pub struct Format {
     pub extensions: Vec<String>,
     #[serde(default)]
     pub media_types: Vec<String>,
+    /// A file may end after any row, so the fuzzer does not expect a cut to be noticed.
+    #[serde(default)]
+    pub open_ended: bool,
+    /// Checksums cover its values, so the fuzzer expects a change to one to be noticed.
+    #[serde(default)]
+    pub checksummed: bool,
     /// It is built in and not reserved, so it gives way to an added module's. That is rowgate's to say, not the module's.
     #[serde(default)]
     pub yields: bool,

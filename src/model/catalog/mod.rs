@@ -13,6 +13,9 @@ pub use self::rules::ParserRule;
 use super::report::ParserFacts;
 use crate::value::text::hex;
 
+/// The built-in module that reads a table again under `cross_check`.
+const SECOND_OPINION: &str = "second_opinion";
+
 #[derive(Debug, Clone, Default, Serialize, Deserialize)]
 pub struct Catalog {
     pub parsers: Vec<Parser>,
@@ -29,9 +32,18 @@ pub struct Parser {
 }
 
 impl Catalog {
+    /// The parsers that an upload may be offered to.
+    pub fn first_readers(&self) -> impl Iterator<Item = &Parser> {
+        self.parsers.iter().filter(|parser| !parser.is_second_opinion())
+    }
+
+    pub fn second_opinion(&self) -> Option<&Parser> {
+        self.parsers.iter().find(|parser| parser.is_second_opinion())
+    }
+
     /// Each format once, with its parser. Those that yield come last, so that no name changes its meaning when one is added.
     pub fn formats_with_parsers(&self) -> impl Iterator<Item = (&Format, &Parser)> {
-        let all = || self.parsers.iter().flat_map(|parser| parser.manifest.formats.iter().zip(repeat(parser)));
+        let all = || self.first_readers().flat_map(|parser| parser.manifest.formats.iter().zip(repeat(parser)));
         let firm = move || all().filter(|(format, _)| !format.yields);
         firm().chain(all().filter(move |(format, _)| format.yields && firm().all(|(own, _)| own.name != format.name)))
     }
@@ -77,6 +89,10 @@ impl Parser {
     /// Whether an added module of the same name takes its place, with no word in the config.
     pub fn yields(&self) -> bool {
         self.origin.is_none() && !reserved::PARSERS.contains(&self.manifest.name.as_str())
+    }
+
+    pub fn is_second_opinion(&self) -> bool {
+        self.origin.is_none() && self.manifest.name == SECOND_OPINION
     }
 
     pub fn facts(&self) -> ParserFacts {

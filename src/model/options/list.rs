@@ -151,6 +151,8 @@ pub const OPTIONS: &[Spec] = &[
         Count, |o, v| put(&mut o.preview, parsed(v).map(Some))),
     spec("profile", Switch, Issuer, "false or true", "Add each column's range, mean, distinct and commonest values and histogram to the report",
         Words(&["false", "true"]), |o, v| put(&mut o.profile, parsed(v))),
+    spec("cross_check", Switch, Issuer, "false or true", "Have a second reader, the csv crate or calamine, read the table too, and compare the cells",
+        Words(&["false", "true"]), |o, v| put(&mut o.cross_check, parsed(v))),
     spec("formulas", One, Issuer, "escape or keep", "In CSV output, whether text that a spreadsheet would run gets a leading '",
         Words(&["escape", "keep"]), |o, v| put(&mut o.keep_formulas, either(v, "escape", "keep"))),
     spec("row_numbers", Switch, SchemaOwner, "false or true", "Add a column _row with each row's number in the file",

@@ -48,6 +48,7 @@ pub struct Options {
     pub flatten: bool,
     pub native_nested: bool,
     pub profile: bool,
+    pub cross_check: bool,
     /// A column's name in the result, and the type that it must have.
     pub cast: Vec<(String, CastType)>,
     /// The `schema` option as it was given. Each front end finds what it names, and calls [`Options::set_schema`].

@@ -14,9 +14,10 @@ use crate::model::limits::Limit;
 use crate::model::problem::{Cause, Code, ModuleFault, Problem, Result};
 use crate::model::remedy::Remedy;
 use crate::model::warning::{Warning, WarningCode};
+use crate::protocol::listing::Listing;
 use crate::protocol::{self, Findings, Listed, Message, Outcome, PROGRESS_STEP, ParseTask, Refusal, Tag};
 use crate::value::text::{clip, escape};
-use crate::worker::table::{CellBatch, Flow, FrameSink, Meter, Pass, RawCell, Table, Traits};
+use crate::worker::table::{CellBatch, Flow, FrameSink, Lister, Meter, Pass, RawCell, Table, Traits};
 
 const MAX_LISTED_BYTES: usize = 4 << 20;
 const MAX_GUESSES: usize = 32;
@@ -33,6 +34,8 @@ pub struct Session {
     listed_bytes: usize,
     read_bytes: u64,
     pass: Pass,
+    /// For the table that has begun last, if the task wants its cells.
+    lister: Option<Lister>,
     /// How many have begun.
     tables: u64,
     /// Of the last table or member that has begun.
@@ -47,6 +50,8 @@ pub struct Session {
 enum State {
     Start,
     Table(Box<Table>),
+    /// In a table whose cells are only listed.
+    Listing,
     BetweenTables,
     /// The bytes are those of all members so far.
     Member {
@@ -97,6 +102,7 @@ impl Session {
             findings: Findings::default(),
             listed_bytes: 0,
             read_bytes: 0,
+            lister: None,
             tables: 0,
             position: None,
             column_names: HashMap::new(),
@@ -140,7 +146,8 @@ impl Session {
     /// Also returns what the work costs in fuel, of which the module has `fuel` left.
     pub fn rows(&mut self, memory: &[u8], rows: &[[u8; 8]], cells: &[RawCell], fuel: u64) -> Result<(Flow, u64)> {
         let table = match &mut self.state {
-            State::Table(table) => table,
+            State::Table(table) => Some(table),
+            State::Listing => None,
             // This table's preview is full, but `table=*` wants the next.
             State::BetweenTables => return Ok((Flow::Continue, 0)),
             State::Start | State::Member { .. } => {
@@ -153,6 +160,12 @@ impl Session {
         if pointed_at > fuel {
             return Ok((Flow::Stop, pointed_at));
         }
+        if let Some(lister) = &mut self.lister {
+            lister.push(&batch, &mut self.outbox)?;
+        }
+        let Some(table) = table else {
+            return Ok((Flow::Continue, pointed_at + cells.len() as u64 * Meter::FUEL_PER_CELL));
+        };
         let flow = table.push(&batch, &mut self.pass, &mut self.outbox)?;
         let cost = pointed_at + table.take_work() * Meter::FUEL_PER_CELL;
         if flow == Flow::Stop {
@@ -213,7 +226,7 @@ impl Session {
                 table.label(Labels { label: None, of_values: labels })?;
             }
             (Note::Areas { areas }, State::Table(table)) => areas.into_iter().try_for_each(|area| table.mark(area))?,
-            (Note::Columns { .. }, State::BetweenTables)
+            (Note::Columns { .. }, State::BetweenTables | State::Listing)
             | (Note::ValueLabels { .. } | Note::Areas { .. } | Note::Unknown, _) => {}
             (Note::Columns { .. }, _) => {
                 return Err(Problem::parser_failed("declared columns before it began a table"));
@@ -254,6 +267,14 @@ impl Session {
         self.position = traits.position;
         if self.tables > self.task.budget.limits.entries {
             return Err(Problem::over(Limit::Entries, "the file has too many tables"));
+        }
+        if let Some(listing) = self.task.listing {
+            self.lister = Some(Lister::default());
+            self.outbox.message(&Message::CellsFollow)?;
+            if listing == Listing::Alone {
+                self.state = State::Listing;
+                return Ok(());
+            }
         }
         let listed = traits.position.and_then(|position| self.findings.tables.get(position.checked_sub(1)?));
         traits.name = listed.map(|table| table.name.clone());

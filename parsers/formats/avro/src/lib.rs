@@ -31,7 +31,7 @@ rowgate_sdk::parser!(
     r#"{
     "name": "avro", "version": "0.1.0",
     "formats": [{
-        "name": "avro", "extensions": ["avro"],
+        "name": "avro", "open_ended": true, "extensions": ["avro"],
         "media_types": ["application/avro", "application/vnd.apache.avro", "application/x-avro"]
     }],
     "signatures": [{"offset": 0, "hex": "4f626a01"}]

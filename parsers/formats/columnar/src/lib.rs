@@ -26,7 +26,7 @@ rowgate_sdk::parser!(
         "name": "parquet", "extensions": ["parquet", "pq"],
         "media_types": ["application/vnd.apache.parquet", "application/x-parquet", "application/parquet"]
     }, {
-        "name": "arrow", "extensions": ["arrow", "arrows", "feather", "ipc"],
+        "name": "arrow", "open_ended": true, "extensions": ["arrow", "arrows", "feather", "ipc"],
         "media_types": ["application/vnd.apache.arrow.file", "application/vnd.apache.arrow.stream"]
     }],
     "signatures": [

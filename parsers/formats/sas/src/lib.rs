@@ -25,7 +25,7 @@ rowgate_sdk::parser!(
     "name": "sas", "version": "0.1.0",
     "formats": [
         {"name": "sas7bdat", "extensions": ["sas7bdat"], "media_types": ["application/x-sas-data"]},
-        {"name": "xpt", "extensions": ["xpt", "xport"], "media_types": ["application/x-sas-xport"]}
+        {"name": "xpt", "open_ended": true, "extensions": ["xpt", "xport"], "media_types": ["application/x-sas-xport"]}
     ],
     "signatures": [
         {"offset": 0, "hex": "000000000000000000000000c2ea81"},

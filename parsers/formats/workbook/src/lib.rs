@@ -37,6 +37,7 @@ rowgate_sdk::parser!(
     "formats": [
         {
             "name": "xlsx",
+            "checksummed": true,
             "family": "workbook",
             "extensions": ["xlsx", "xltx"],
             "media_types": [
@@ -46,6 +47,7 @@ rowgate_sdk::parser!(
         },
         {
             "name": "xlsm",
+            "checksummed": true,
             "family": "workbook",
             "extensions": ["xlsm", "xltm"],
             "media_types": [
@@ -55,6 +57,7 @@ rowgate_sdk::parser!(
         },
         {
             "name": "xlsb",
+            "checksummed": true,
             "family": "workbook",
             "extensions": ["xlsb"],
             "media_types": ["application/vnd.ms-excel.sheet.binary.macroenabled.12"]
@@ -67,6 +70,7 @@ rowgate_sdk::parser!(
         },
         {
             "name": "ods",
+            "checksummed": true,
             "family": "workbook",
             "extensions": ["ods", "ots"],
             "media_types": [
@@ -76,6 +80,7 @@ rowgate_sdk::parser!(
         },
         {
             "name": "docx",
+            "checksummed": true,
             "extensions": ["docx", "docm", "dotx", "dotm"],
             "media_types": [
                 "application/vnd.openxmlformats-officedocument.wordprocessingml.document",

@@ -24,7 +24,7 @@ fn task(options: &[(&str, &str)]) -> ParseTask {
     let mut options = Options::from_pairs(options.iter().copied()).unwrap();
     let schema = options.schema_source.as_ref().map(|json| Schema::parse(json.as_bytes()).unwrap());
     options.set_schema(schema, &limits()).unwrap();
-    ParseTask { options, size: 100, budget: Budget::new(limits(), 100), fuel: 1000, part: None }
+    ParseTask { options, size: 100, budget: Budget::new(limits(), 100), fuel: 1000, part: None, listing: None }
 }
 
 fn table(columns: &[(&str, &str)]) -> Value {
@@ -56,7 +56,7 @@ fn padded(parts: &[&[u8]]) -> Vec<u8> {
 /// Has a worker send `frames`, and returns the events, in words, with its last message.
 ///
 /// An array stands for one column of zeros with those row numbers, and a number for so many bytes of a member.
-/// `{"Written": […]}` is such rows for a review, as empty text.
+/// `{"Written": […]}` is such rows for a review, as empty text, and `{"Cells": […]}` lists rows, columns and classes.
 fn answer(task: &ParseTask, frames: &Value) -> Result<(Vec<String>, Option<Finish>)> {
     let mut sent = Vec::new();
     for frame in frames.as_array().unwrap() {
@@ -68,6 +68,14 @@ fn answer(task: &ParseTask, frames: &Value) -> Result<(Vec<String>, Option<Finis
             let (count, offsets) = (numbers.len() as u32, vec![0_i32; numbers.len() + 1]);
             let rows = padded(&[count.to_byte_slice(), numbers.to_byte_slice(), &[0xFF], offsets.to_byte_slice()]);
             protocol::write_frame(&mut sent, Tag::Written, &rows).unwrap();
+        } else if let Ok(cells) = serde_json::from_value::<Vec<(u32, i64, i64)>>(frame["Cells"].clone()) {
+            let (rows, columns, classes): (Vec<_>, Vec<_>, Vec<_>) = cells.into_iter().collect();
+            let (count, offsets, zeros) = (rows.len() as u32, vec![0_i32; rows.len() + 1], vec![0_u64; rows.len()]);
+            let values =
+                [columns.to_byte_slice(), classes.to_byte_slice(), offsets.to_byte_slice(), zeros.to_byte_slice()];
+            let parts = [count.to_byte_slice(), rows.to_byte_slice()].into_iter();
+            let parts: Vec<_> = parts.chain(values.into_iter().flat_map(|values| [&[0xFF][..], values])).collect();
+            protocol::write_frame(&mut sent, Tag::Cells, &padded(&parts)).unwrap();
         } else if let Some(bytes) = frame.as_u64() {
             protocol::write_frame(&mut sent, Tag::Bytes, &vec![0; bytes as usize]).unwrap();
         } else {
@@ -86,6 +94,8 @@ fn answer(task: &ParseTask, frames: &Value) -> Result<(Vec<String>, Option<Finis
             Event::Rows(batch) => format!("rows {:?}", batch.numbers()),
             Event::Written(batch) => format!("written {:?}", batch.numbers()),
             Event::TableEnd(summary) => format!("end {}", json!(summary)),
+            Event::CellsFollow => "cells follow".into(),
+            Event::Cells(cells) => format!("cells {}", cells.iter().count()),
             Event::Discard => "discard".into(),
             Event::Member { format, .. } => format!("member {}", format.name),
             Event::Bytes(bytes) => format!("bytes {}", bytes.len()),

@@ -182,3 +182,20 @@ fn only_edits_that_were_given_can_be_unapplied() {
     assert!(reply(json!([0, 1])).is_ok());
     [json!([2]), json!([1, 1]), json!([9, 0])].into_iter().for_each(|lie| assert_violation(reply(lie), "not given"));
 }
+
+#[test]
+fn cells_are_listed_only_when_asked_for_and_in_order() {
+    let listing = ParseTask { listing: Some(protocol::listing::Listing::Alone), ..task(&[]) };
+    let listed = |cells: Value| answer(&listing, &json!(["CellsFollow", {"Cells": [[2, 2, 0]]}, {"Cells": cells}]));
+    assert_eq!(listed(json!([[2, 3, 7], [3, 1, 0]])).unwrap().0, ["cells follow", "cells 1", "cells 2"]);
+    for cells in [json!([[2, 2, 0]]), json!([[1, 9, 0]]), json!([[3, 2, 0], [3, 1, 0]])] {
+        assert_violation(listed(cells), "out of order");
+    }
+    for cell in [json!([3, 0, 0]), json!([3, 1_i64 << 32, 0]), json!([3, 1, 8]), json!([3, 1, -1])] {
+        assert_violation(listed(json!([cell])), "no valid column or class");
+    }
+    assert_violation(answer(&task(&[]), &json!(["CellsFollow"])), "out of turn");
+    assert_violation(answer(&listing, &json!([{"Cells": [[1, 1, 0]]}])), "out of turn");
+    assert_violation(answer(&listing, &json!(["CellsFollow", "CellsFollow"])), "out of turn");
+    assert_violation(answer(&listing, &json!([table(&[("n", "Int")])])), "a table too many");
+}

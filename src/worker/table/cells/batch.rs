@@ -15,7 +15,7 @@ const CHUNK_CELLS: usize = 512 * 1024;
 pub struct CellBatch<'m> {
     rows: &'m [[u8; 8]],
     slots: &'m [RawCell],
-    memory: &'m [u8],
+    pub(in crate::worker::table) memory: &'m [u8],
     kinds: u32,
     /// The bytes that the cells point at.
     pub bytes: u64,
@@ -63,6 +63,15 @@ impl<'m> CellBatch<'m> {
         Ok(())
     }
 
+    /// Each row's number and cells, gaps among them.
+    pub(in crate::worker::table) fn rows_of_cells(&self) -> impl Iterator<Item = (u32, impl Iterator<Item = Cell>)> {
+        let mut slots = self.slots;
+        self.rows().map(move |(number, count)| {
+            let own = slots.split_off(..count).expect("the counts were checked");
+            (number, own.iter().copied().map(Cell::of))
+        })
+    }
+
     fn rows(&self) -> impl Iterator<Item = (u32, usize)> {
         self.rows.iter().map(|row| u64::from_le_bytes(*row)).map(|row| (row as u32, (row >> 32) as usize))
     }
@@ -92,7 +101,7 @@ impl Chunker {
         let (mut next, mut chunk_bytes) = (0, 0);
         for (number, count) in batch.rows() {
             if number <= self.last_number {
-                return Err(Problem::parser_failed("sent row numbers that do not rise from 1"));
+                return Err(unordered_rows());
             }
             self.last_number = number;
             let (mut start, mut slots) = (next, &batch.slots[next..next + count]);
@@ -160,6 +169,10 @@ impl Chunker {
         self.dense.clear();
         flow
     }
+}
+
+pub fn unordered_rows() -> Problem {
+    Problem::parser_failed("sent row numbers that do not rise from 1")
 }
 
 /// Many cells may point at one long string, so a row can be far larger than the module's memory.
