@@ -1,5 +1,7 @@
 //! `cross_check`: what a second reader finds, and what it owns up to not judging.
 
+use std::io::{Cursor, Read};
+
 use serde_json::{Value, json};
 
 use crate::support::*;
@@ -11,7 +13,22 @@ fn checked(name: &str, file: impl AsRef<[u8]>, flags: &[&str]) -> Value {
 }
 
 fn same(extension: &str) -> Vec<u8> {
-    std::fs::read(format!("{}/fixtures/ordinary/same/table.{extension}", env!("CARGO_MANIFEST_DIR"))).unwrap()
+    fixture(&format!("ordinary/same/table.{extension}"))
+}
+
+/// calamine does not follow the absolute paths that the fixture has.
+fn xlsb_with_relative_paths() -> Vec<u8> {
+    let mut book = zip::ZipArchive::new(Cursor::new(same("xlsb"))).unwrap();
+    let part = |index| {
+        let (mut part, mut bytes) = (book.by_index(index).unwrap(), Vec::new());
+        part.read_to_end(&mut bytes).unwrap();
+        let name = String::from_utf8(part.name_raw().into()).unwrap();
+        if name.ends_with("bin.rels") {
+            bytes = String::from_utf8(bytes).unwrap().replace("\"/xl/", "\"").into();
+        }
+        (name, bytes)
+    };
+    zipped(&Vec::from_iter((0..7).map(part)))
 }
 
 #[track_caller]
@@ -27,7 +44,8 @@ fn every_cell_of_one_table_is_compared_in_each_format() {
     for extension in ["csv.gz", "zip", "xlsx", "xlsm", "xlsb", "xls", "ods"] {
         let reader = if ["csv.gz", "zip"].contains(&extension) { "the csv crate" } else { "calamine" };
         let expected = json!({"reader": reader, "cells": cells, "complete": true});
-        assert_eq!(checked(&format!("a.{extension}"), same(extension), &[]), expected, "{extension}");
+        let file = if extension == "xlsb" { xlsb_with_relative_paths() } else { same(extension) };
+        assert_eq!(checked(&format!("a.{extension}"), file, &[]), expected, "{extension}");
     }
     assert_eq!(ingest("a.csv", same("csv"), &[]).json.get("cross_check"), None);
 }
@@ -36,7 +54,7 @@ fn every_cell_of_one_table_is_compared_in_each_format() {
 fn the_second_reader_takes_the_first_ones_dialect() {
     let utf16: Vec<u8> = "\u{feff}a\tb\né\t2\n".encode_utf16().flat_map(u16::to_le_bytes).collect();
     let files: [(&[u8], &[&str]); 8] = [
-        (b"sep=;\r\na;b\r\n\r\n\"1;\n1\";2\r\n\x1a", &[]),
+        (b"sep=;\r\na;b\r\n\r\n\"1;\n1\";2\r\n\x1a", &["--quote=\""]),
         (b"a, b\nx, y\n", &["--skip-space"]),
         (b"a   b\n  x y\n", &["--delimiter=space", "--skip-space"]),
         (b"# note\na,b\n# more\n1,2\n", &["--comment=#"]),
@@ -67,13 +85,14 @@ fn what_cannot_be_judged_is_never_agreement() {
     assert_not_compared(checked("a.csv", "a,b\n1,\"a 2\" b\"\n3,4\n", &["--quote=\""]), 3, "in row 2, the quoting");
     assert_not_compared(checked("a.csv", "a,b\n1, \"x, y\"\n3,4\n", &["--quote=\""]), 2, "in row 2");
     assert_not_compared(checked("a.csv", "a,b\n\"x\" ,2\n", &["--quote=\""]), 3, "spaces around");
+    assert_not_compared(checked("a.xlsb", same("xlsb"), &[]), 0, "calamine did not read the table");
     assert_not_compared(checked("a.zip", same("zip"), &["--member=*"]), 0, "joined");
 }
 
 #[test]
 fn a_limit_cuts_the_comparison_short_and_refuses_nothing() {
     let file = format!("n\n{}", "1\n".repeat(300_000));
-    for (flags, why) in [(&["--preview=1"][..], "preview"), (&["--limit=1", "--max-result=100KB"], "`result` limit")] {
+    for (flags, why) in [(&["--preview=1"][..], "preview"), (&["--limit=1", "--max-result=1MB"], "`result` limit")] {
         let check = checked("a.csv", &file, flags);
         let cells = check["cells"].as_u64().filter(|cells| (2..300_000).contains(cells));
         assert_not_compared(check, cells.unwrap(), why);
@@ -85,17 +104,29 @@ fn a_limit_cuts_the_comparison_short_and_refuses_nothing() {
 
 #[test]
 fn each_sheet_is_compared_with_its_own_cells() {
-    let (path, folder) =
-        (concat!(env!("CARGO_MANIFEST_DIR"), "/fixtures/ordinary/stock.xlsx"), tempfile::tempdir().unwrap());
-    let flags = ["--cross-check", "--table=*", "--output=csv", "-o", "sheets/", "--report=reports.json"];
-    assert!(rowgate().current_dir(&folder).args(["ingest", path]).args(flags).output().unwrap().status.success());
-    let [file, reports] = [path.into(), folder.path().join("reports.json")].map(|path| std::fs::read(path).unwrap());
-    let reports: Vec<Value> = serde_json::from_slice(&reports).unwrap();
-    assert!(reports.len() > 1);
-    for report in reports {
-        let alone = checked("a.xlsx", &file, &[&format!("--table={}", report["read_as"]["table"].as_str().unwrap())]);
-        assert!(alone["cells"].as_u64() > Some(0) && report["cross_check"] == alone, "{report}");
+    let (mut book, folder) = (rust_xlsxwriter::Workbook::new(), tempfile::tempdir().unwrap());
+    // A sheet's name may be another's position. The cells of the sheet that gives no table are nobody's.
+    for (name, rows) in [("3", 3), ("Skipped", 1), ("1", 5)] {
+        book.add_worksheet()
+            .set_name(name)
+            .unwrap()
+            .write_column(0, 0, (0..rows).map(|row| format!("{name}{row}")))
+            .unwrap();
     }
+    book.save(folder.path().join("a.xlsx")).unwrap();
+    let flags = [
+        "--cross-check",
+        "--fail-on=readers_disagree",
+        "--table=*",
+        "--skip-rows=1",
+        "-o=sheets/",
+        "--report=all.json",
+    ];
+    let run = rowgate().current_dir(&folder).args(["ingest", "a.xlsx"]).args(flags).output().unwrap();
+    assert!(run.status.success(), "{run:?}");
+    let reports: Vec<Value> = serde_json::from_slice(&std::fs::read(folder.path().join("all.json")).unwrap()).unwrap();
+    let checks = Vec::from_iter(reports.iter().map(|report| report["cross_check"].clone()));
+    assert_eq!(checks, [3, 5].map(|cells| json!({"reader": "calamine", "cells": cells, "complete": true})));
 }
 
 #[test]

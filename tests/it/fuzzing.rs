@@ -147,15 +147,15 @@ fn damage_that_passes_without_a_word_is_found_as_far_as_the_format_could_tell() 
         let parsers = Parsers::with(&[]);
         let manifest = json!({"name": "own", "version": "1", "formats": [format], "signatures": [{"hex": "6f776e"}]});
         parsers.add_with_manifest(manifest, "", &Planted::Nothing.splitter("own"));
-        // Zeros in the long cell change a value and lose no row.
+        // Zeros over the first line end lose a row, and those in the long cell only change a value.
         let seed = format!("own\n{}\n", "x".repeat(400));
         let (_, said) = fuzz_among(&parsers, seed.as_bytes(), &["own.wasm", "--runs=600"]);
-        let is_found = |how: &str| said.lines().any(|line| line.starts_with("silent_damage: ") && line.contains(how));
-        [is_found("cut to "), is_found("gave other rows") && is_found("zeroed from")]
+        let is_found = |how, what| said.lines().any(|line| line.contains(how) && line.contains(what));
+        [is_found("cut to", "other rows"), is_found("zeroed", "in place of"), is_found("zeroed", "other rows")]
     };
-    assert_eq!(found(json!({"name": "own"})), [true, false]);
-    assert_eq!(found(json!({"name": "own", "open_ended": true})), [false, false]);
-    assert_eq!(found(json!({"name": "own", "open_ended": true, "checksummed": true})), [false, true]);
+    assert_eq!(found(json!({"name": "own"})), [true, true, false]);
+    assert_eq!(found(json!({"name": "own", "open_ended": true})), [false, true, false]);
+    assert_eq!(found(json!({"name": "own", "checksummed": true})), [true, true, true]);
 }
 
 #[test]
