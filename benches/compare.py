@@ -123,6 +123,14 @@ class Bench:
             ratio = verdict(profiled.cpu / plain, 1.5)
             print(f"profile        {shape:9} CPU {profiled.cpu:.2f} s, with none {plain:.2f} s: {ratio}", flush=True)
 
+    def cross_check(self) -> None:
+        for extension in ("csv", "xlsx"):
+            source = sample(self.folder, "business", extension)
+            plain = self.ours(source, "arrow").cpu
+            command = [*self.command(source, "arrow"), "--cross-check", "--fail-on", "readers_disagree"]
+            checked = cost(command, self.repeats, self.folder / "ours.arrow").cpu
+            print(f"cross_check    {extension:9} CPU {checked:.2f} s, with none {plain:.2f} s: {checked / plain:.1f}x")
+
     def formats(self) -> None:
         for reader in usual_readers().values():
             format_race.race(self.rowgate, self.folder, reader, self.repeats)
@@ -181,7 +189,7 @@ class Bench:
 
 
 def main() -> None:
-    everything = [*RACES, "growth", "schema", "profile", "formats", "http", "large"]
+    everything = [*RACES, "growth", "schema", "profile", "cross_check", "formats", "http", "large"]
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--rowgate", type=Path, required=True)
     parser.add_argument("--folder", type=Path, required=True, help="where the data is made and kept")

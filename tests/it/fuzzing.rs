@@ -158,6 +158,26 @@ fn damage_that_passes_without_a_word_is_found_as_far_as_the_format_could_tell() 
     assert_eq!(found(json!({"name": "own", "checksummed": true})), [true, true, true]);
 }
 
+/// `formats.rs` holds each of these files to its outcome. Here it must also stay within the fuzzer's tight limits.
+#[test]
+fn what_the_fuzzer_has_found_stays_mended() {
+    let found = Path::new(env!("CARGO_MANIFEST_DIR")).join("fixtures/hostile/found");
+    let folders: Vec<_> = found.read_dir().unwrap().map(|entry| entry.unwrap().path()).collect();
+    assert!(!folders.is_empty());
+    for folder in folders {
+        let (parser, scratch) = (folder.file_name().unwrap(), tempfile::tempdir().unwrap());
+        let mut command = rowgate();
+        let run = command
+            .current_dir(&scratch)
+            .args(["parser", "fuzz", "--runs=0"])
+            .arg(parser)
+            .arg(&folder)
+            .output()
+            .unwrap();
+        assert!(run.status.success(), "{run:?}");
+    }
+}
+
 #[test]
 fn the_native_targets_survive_mutated_seeds() {
     type Target = fn(&[u8]) -> bool;

@@ -1,5 +1,7 @@
 //! The file as text: its encoding, what one look at all of it shows, and reading it record by record.
 
+use std::cell::OnceCell;
+
 use rowgate_sdk::{Error, Input, Limit, Limits, Options, Output, Remedy, Result, Warning, WarningCode};
 use rowgate_text::{Encoding, Reader, Undecodable};
 
@@ -22,6 +24,8 @@ pub struct Source {
     encoding: Encoding,
     /// If the encoding is a guess, the others that are believable.
     other_encodings: Option<Vec<Encoding>>,
+    /// Those to offer if it is wrong. Finding them is slow, and each dialect that is tried meets the same fault.
+    alternatives: OnceCell<Vec<Encoding>>,
     /// The whole file has been decoded without fault.
     is_valid: bool,
     pub block_bytes: usize,
@@ -40,6 +44,7 @@ impl Source {
             input,
             encoding: stated.unwrap_or(Encoding::Utf8),
             other_encodings: None,
+            alternatives: OnceCell::new(),
             is_valid: false,
             block_bytes,
             limits: options.limits,
@@ -189,8 +194,8 @@ impl Source {
             "row {row} has bytes that are not {} text, so the file mixes encodings or is damaged; save it again as UTF-8, or set `encoding`",
             self.encoding
         ));
-        let others = rowgate_text::alternatives(&self.input, self.encoding);
-        others.into_iter().map(read_in).fold(error.at_row(row), Error::remedy)
+        let others = self.alternatives.get_or_init(|| rowgate_text::alternatives(&self.input, self.encoding));
+        others.iter().copied().map(read_in).fold(error.at_row(row), Error::remedy)
     }
 
     pub fn report(&self, output: &mut Output) -> Result {

@@ -6,8 +6,8 @@ mod frame;
 use std::collections::HashMap;
 use std::sync::Arc;
 
+use arrow_ipc::Endianness;
 use arrow_ipc::reader::{read_dictionary, read_record_batch};
-use arrow_ipc::{Endianness, MessageHeader};
 use arrow_schema::{DataType, Field, SchemaRef};
 use rowgate_sdk::{Error, Input, Limits, Options, Output, Result, Warning, WarningCode};
 
@@ -120,7 +120,7 @@ fn read_messages(input: &Input, schema: &SchemaRef, offsets: &[u64], options: &O
             rows.write(&batch.map_err(damaged)?)?;
         } else if let Some(dictionary) = message.header_as_dictionary_batch() {
             read_dictionary(&body, dictionary, schema, &mut dictionaries, &version).map_err(damaged)?;
-        } else if message.header_type() != MessageHeader::NONE {
+        } else {
             return Err(damaged("a message is neither a batch nor a dictionary"));
         }
     }
