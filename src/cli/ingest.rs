@@ -44,7 +44,7 @@ pub fn command() -> Command {
             path("report")
                 .long("report")
                 .value_name("FILE")
-                .help("Write the report here, as JSON: columns, guesses and warnings"),
+                .help("Write the report here, as JSON: columns, guesses and warnings; or the problem, if the file is refused"),
         )
         .arg(
             path("rejects")
@@ -64,10 +64,13 @@ pub fn command() -> Command {
 
 pub fn run(matches: &ArgMatches) -> Result<(), Failure> {
     let ran = ingest(matches);
-    if let (Err(Failure::Problem(problem)), Some("json")) =
-        (&ran, matches.get_one::<String>("output").map(String::as_str))
-    {
+    let Err(Failure::Problem(problem)) = &ran else { return ran };
+    if matches.get_one::<String>("output").is_some_and(|output| output == "json") {
         terminal::show_text(problem.to_json().as_bytes())?;
+    }
+    if let Some(path) = matches.get_one::<PathBuf>("report").filter(|path| destination::check_folder_of(path).is_ok()) {
+        // If this fails too, the first problem is still the one to tell.
+        let _ = destination::write_file(path, |mut out| writeln!(out, "{}", problem.to_json()));
     }
     ran
 }

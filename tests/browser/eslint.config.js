@@ -1,12 +1,14 @@
 import js from "@eslint/js";
 import globals from "globals";
+import typescript from "typescript-eslint";
 
 // It is run from the root of the checkout, where these paths start.
 export default [
-  { ignores: ["**/target/"] },
+  { ignores: ["**/target/", "**/dist/", "clients/js/src/openapi.ts"] },
   js.configs.recommended,
+  ...typescript.configs.recommended.map((config) => ({ ...config, files: ["clients/js/src/*.ts"] })),
   { languageOptions: { globals: globals.browser }, rules: { eqeqeq: "error", "prefer-const": "error" } },
-  { files: ["tests/**"], languageOptions: { globals: globals.nodeBuiltin } },
+  { files: ["tests/**", "clients/js/*.js"], languageOptions: { globals: globals.nodeBuiltin } },
   {
     // The page's scripts share one scope with the parts, and so do the importer's, which tsc sees whole and
     // checks for undefined names.

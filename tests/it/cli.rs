@@ -56,6 +56,16 @@ fn a_refusal_leaves_the_output_file_as_it_was() {
 }
 
 #[test]
+fn a_refusal_takes_the_place_of_an_earlier_report() {
+    let folder = folder();
+    for (file, code) in [("orders.csv", Value::Null), ("program.csv", "unsupported_format".into())] {
+        ingest_in(&folder, &format!("{file} --report report.json"));
+        let report: Value = serde_json::from_slice(&fs::read(folder.path().join("report.json")).unwrap()).unwrap();
+        assert_eq!(report["code"], code);
+    }
+}
+
+#[test]
 fn the_exit_status_says_whose_fault_it_is() {
     let folder = folder();
     fs::write(folder.path().join("bad.csv"), "a,b\n1,2\n3,4\n5,6,7\n").unwrap();
