@@ -14,7 +14,9 @@ type Legacy = &'static encoding_rs::Encoding;
 
 /// Lines with other than ASCII are gathered up to this size. The detector is slow, and sure of itself long before.
 const EVIDENCE_BYTES: usize = 64 * 1024;
-/// The same for a second look, at a file that is refused in any case.
+/// Each byte beyond ASCII costs the detector some ten thousand instructions, so it sees only this many of those.
+const DETECTED_BYTES: usize = 12 * 1024;
+/// As [`EVIDENCE_BYTES`], for a second look at a file that is refused in any case.
 const EVIDENCE_FOR_REMEDIES: usize = 4 * 1024;
 /// So many different words, of up to so many bytes, have their spelling judged.
 const WORDS: usize = 200;
@@ -135,7 +137,9 @@ fn ranked(evidence: &[u8]) -> Vec<Encoding> {
 
 fn detect(text: &[u8]) -> Legacy {
     let mut detector = EncodingDetector::new(Iso2022JpDetection::Deny);
-    detector.feed(text, false);
+    let beyond_ascii = text.iter().enumerate().filter(|(_, byte)| !byte.is_ascii());
+    let end = beyond_ascii.map(|(at, _)| at).nth(DETECTED_BYTES).unwrap_or(text.len());
+    detector.feed(&text[..end], false);
     detector.guess(None, Utf8Detection::Deny)
 }
 

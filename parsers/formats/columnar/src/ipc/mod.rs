@@ -59,11 +59,17 @@ pub fn read_stream(input: &Input, options: &Options, output: &mut Output) -> Res
         let message = "the Arrow stream has no mark at its end, so it may have been cut short; \
                        check the number of rows, and have the writer close the stream";
         output.warn(Warning::new(WarningCode::SkippedRows, message))?;
-    } else if input.bytes_at(next + 8, 64).iter().any(|byte| *byte != 0) {
+    } else if has_data_from(input, next + 8) {
         let message = "data follows the end of the Arrow stream and was not read; send each stream as its own file";
         output.warn(Warning::new(WarningCode::SkippedRows, message))?;
     }
     read_messages(input, &schema, &offsets, options, output)
+}
+
+/// Zeros are padding. A zeroed block also looks like the mark at a stream's end, so all that follows is looked at.
+fn has_data_from(input: &Input, start: u64) -> bool {
+    const STEP: usize = 64 * 1024;
+    (start..input.size()).step_by(STEP).any(|offset| input.bytes_at(offset, STEP).iter().any(|byte| *byte != 0))
 }
 
 fn schema(stored: arrow_ipc::Schema<'_>, limits: &Limits, output: &mut Output) -> Result<SchemaRef> {

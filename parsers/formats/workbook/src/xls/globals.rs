@@ -118,7 +118,8 @@ fn read_strings(record: Record, charset: &Charset) -> Result<(SharedStrings, boo
         is_cut = strings.add_decoded(|text| charset.append(&mut cursor, count, text)).is_err();
     }
     let is_miscounted = u32_at(record.body, 4)? as usize != strings.count();
-    if is_miscounted {
+    // Zeros can leave the count right by chance.
+    if is_miscounted || is_cut {
         damage::check_miscounted_strings(record)?;
     }
     Ok((strings, is_miscounted && is_cut))

@@ -180,6 +180,13 @@ fn a_sector_of_zeros_inside_a_long_text_is_flagged() {
 }
 
 #[test]
+fn zeros_among_the_strings_are_damage_though_the_count_is_right_by_chance() {
+    // One string, eleven that read as empty, and the middle of another, which reads as a length.
+    let strings = record(0xFC, &[&[12, 0, 0, 0, 12, 0, 0, 0], b"\x01\0\0a", &[0; 33], b"12\0more"]);
+    assert_refused(read(&xls(BIFF8, &[strings], &[cell(0xFD, 0, &[5, 0, 0, 0])])), Malformed, "overwritten with zeros");
+}
+
+#[test]
 fn a_record_that_swallows_the_cells_after_it_is_flagged() {
     let number = |row| cell(0x27E, row, &[6, 0, 0, 0]);
     let merged = record(0xE5, &[&[1, 0], &[0; 8], &(1..50).flat_map(number).collect::<Vec<_>>()]);
