@@ -21,7 +21,8 @@ FILE_NAME = re.compile(r"`([\w-]+\.\w+)`")
 
 @contextmanager
 def serving(folder: Path) -> Iterator[None]:
-    command = ["rowgate", "serve", "--listen", "127.0.0.1:0", "--data-dir", str(folder / "data")]
+    os.environ["ROWGATE_DATA_DIR"] = str(folder / "data")
+    command = ["rowgate", "serve", "--listen", "127.0.0.1:0"]
     with subprocess.Popen(command, stderr=subprocess.PIPE, text=True) as server:
         assert server.stderr
         try:

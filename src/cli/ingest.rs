@@ -40,12 +40,9 @@ pub fn command() -> Command {
                 .value_name("FILE|DIR/")
                 .help("Write the rows here; the extension picks the format"),
         )
-        .arg(
-            path("report")
-                .long("report")
-                .value_name("FILE")
-                .help("Write the report here, as JSON: columns, guesses and warnings; or the problem, if the file is refused"),
-        )
+        .arg(path("report").long("report").value_name("FILE").help(
+            "Write the report here, as JSON: columns, guesses and warnings; or the problem, if the file is refused",
+        ))
         .arg(
             path("rejects")
                 .long("rejects")

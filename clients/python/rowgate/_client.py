@@ -51,7 +51,9 @@ class Client:
     def read(self, source: Source, /, **options: Unpack[Options]) -> Table:
         """As `rowgate.read`, on the server. Nothing is stored there."""
         with _upload(source, options) as (params, files):
-            answer = self._send("POST", "ingest", params=[*params, ("output", "arrow")], files=files, is_repeatable=True)
+            answer = self._send(
+                "POST", "ingest", params=[*params, ("output", "arrow")], files=files, is_repeatable=True
+            )
         return received(answer.content)
 
     def submit(
@@ -132,7 +134,9 @@ class Client:
         self, *, max_upload: int | str | None = None, expires_in: int | None = None, **options: Unpack[Options]
     ) -> Json:
         """Lets a customer send and mend one file under these options. Returns `id`, `token` and `expires_at`."""
-        return self._json("POST", "imports", json=_given(max_upload=max_upload, expires_in=expires_in) | _fixed(options))
+        return self._json(
+            "POST", "imports", json=_given(max_upload=max_upload, expires_in=expires_in) | _fixed(options)
+        )
 
     def get_import(self, import_id: str, *, timeout: float | None = None) -> Json:
         """Waits while its file is being read."""

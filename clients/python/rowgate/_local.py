@@ -53,7 +53,7 @@ def _ingest(source: Source, flags: list[str]) -> subprocess.CompletedProcess[byt
         path, content = os.path.abspath(source), None
     else:
         path, content = "-", io.BytesIO(source) if isinstance(source, bytes | bytearray | memoryview) else source
-    command, pipe = [program(), "ingest", path, *flags], subprocess.PIPE
+    command, pipe = [str(program()), "ingest", path, *flags], subprocess.PIPE
     with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
         try:
             if content is not None and process.stdin:

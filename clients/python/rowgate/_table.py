@@ -36,7 +36,9 @@ class Table:
         """Needs pandas. Integers and booleans get its nullable types, since floats would round a long id."""
         import pandas
 
-        return self._rows.to_pandas(types_mapper={pa.int64(): pandas.Int64Dtype(), pa.bool_(): pandas.BooleanDtype()}.get)
+        return self._rows.to_pandas(
+            types_mapper={pa.int64(): pandas.Int64Dtype(), pa.bool_(): pandas.BooleanDtype()}.get
+        )
 
     def rows(self) -> list[dict[str, Any]]:
         """A dict for each row. pyarrow needs pandas for a value that has nanoseconds."""

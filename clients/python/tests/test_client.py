@@ -83,7 +83,11 @@ def proxy(server):
             body = self.rfile.read(int(self.headers["Content-Length"]))
             mishap = front.mishaps.pop(0) if front.mishaps else None
             if mishap == "busy":
-                status, kind, content = 503, "application/problem+json", json.dumps({"code": "busy", "detail": ""}).encode()
+                status, kind, content = (
+                    503,
+                    "application/problem+json",
+                    json.dumps({"code": "busy", "detail": ""}).encode(),
+                )
             elif mishap == "foreign":
                 status, kind, content = 200, "text/html", b"Sign in"
             else:

@@ -17,5 +17,7 @@ def test_the_guide(server, tmp_path, monkeypatch):
     for name, text in re.findall(r"`([\w.]+)`[^`]*?\n```csv\n(.*?)```", GUIDE, re.DOTALL):
         Path(name).write_text(text)
     sessions = "\n".join(re.findall(r"```pycon\n(.*?)```", GUIDE, re.DOTALL))
-    failed, tried = doctest.DocTestRunner().run(doctest.DocTestParser().get_doctest(sessions, {}, "calling.md", None, 0))
+    failed, tried = doctest.DocTestRunner().run(
+        doctest.DocTestParser().get_doctest(sessions, {}, "calling.md", None, 0)
+    )
     assert (failed, tried > 10) == (0, True)

@@ -52,10 +52,10 @@ def test_every_kind_of_source_is_read(read, tmp_path, monkeypatch):
     Path("packed").write_bytes(gzip.compress(CSV))
     partly_read = io.BytesIO(b"junk" + CSV)
     partly_read.read(4)
-    with open("-", "rb") as file, gzip.open("packed") as unpacking:
-        with subprocess.Popen(["cat", "./-"], stdout=subprocess.PIPE) as cat:
-            for source in [memoryview(CSV), file, unpacking, partly_read, cat.stdout]:
-                assert [row["id"] for row in read(source).rows()] == IDS
+    cat = subprocess.Popen(["cat", "./-"], stdout=subprocess.PIPE)
+    with open("-", "rb") as file, gzip.open("packed") as unpacking, cat:
+        for source in [memoryview(CSV), file, unpacking, partly_read, cat.stdout]:
+            assert [row["id"] for row in read(source).rows()] == IDS
     with pytest.raises(FileNotFoundError):
         read("absent.csv")
 
