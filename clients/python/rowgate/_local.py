@@ -13,6 +13,8 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import IO, Unpack
 
+import pyarrow as pa
+
 from ._errors import Error, Refused
 from ._options import Options, Source, spelt, with_filename
 from ._table import Table, received
@@ -28,8 +30,8 @@ def read(source: Source, /, *, settings: Mapping[str, str | int] | None = None, 
         raise ValueError("read() gives one table; its report's `tables` lists the others")
     given = spelt(with_filename(options, source))
     with tempfile.TemporaryDirectory(prefix="rowgate-") as folder:
-        report = Path(folder, "report.json")
-        flags = [*given.pairs, *(settings or {}).items(), ("output", "arrow"), ("report", report)]
+        rows, report = Path(folder, "rows.arrow"), Path(folder, "report.json")
+        flags = [*given.pairs, *(settings or {}).items(), ("out", rows), ("report", report)]
         for name, document in given.documents.items():
             Path(folder, name).write_bytes(document)
             flags.append((name, Path(folder, name)))
@@ -38,7 +40,10 @@ def read(source: Source, /, *, settings: Mapping[str, str | int] | None = None, 
             if report.exists() and "code" in (problem := json.loads(report.read_bytes())):
                 raise Refused(problem)
             raise Error(done.stderr.decode(errors="replace").strip() or f"rowgate ended with status {done.returncode}")
-    return received(done.stdout)
+        # The mapping outlives the file's name, and spares a copy of the rows.
+        with pa.memory_map(str(rows)) as file:
+            stream = file.read_buffer()
+    return received(stream)
 
 
 def _flag(name: str, value: object) -> str:
@@ -47,22 +52,23 @@ def _flag(name: str, value: object) -> str:
 
 def _ingest(source: Source, flags: list[str]) -> subprocess.CompletedProcess[bytes]:
     """A path is read in place, and anything else is sent through standard input."""
+    content: IO[bytes]
     if isinstance(source, str | os.PathLike):
         # A missing file gets Python's usual error.
         os.stat(source)
-        path, content = os.path.abspath(source), None
+        path, content = os.path.abspath(source), io.BytesIO()
     else:
         path, content = "-", io.BytesIO(source) if isinstance(source, bytes | bytearray | memoryview) else source
     command, pipe = [str(program()), "ingest", path, *flags], subprocess.PIPE
-    with subprocess.Popen(command, stdin=pipe, stdout=pipe, stderr=pipe) as process:
+    with subprocess.Popen(command, stdin=pipe, stderr=pipe) as process:
         try:
-            if content is not None and process.stdin:
+            if path == "-" and process.stdin:
                 _send(content, process.stdin)
-            rows, messages = process.communicate()
+            _, messages = process.communicate()
         finally:
             # After an interrupt, or a failure to read `content`. Its workers end with it.
             process.kill()
-    return subprocess.CompletedProcess(command, process.returncode, rows, messages)
+    return subprocess.CompletedProcess(command, process.returncode, stderr=messages)
 
 
 def _send(content: IO[bytes], pipe: IO[bytes]) -> None:

@@ -11,6 +11,9 @@ from ._errors import FileWarning, Json
 if TYPE_CHECKING:
     import pandas
 
+# Python's own `time` would cut it to microseconds.
+FINE_TIME = pa.time64("ns")
+
 
 class Table:
     """Typed rows. Polars, DuckDB and pyarrow take it as it is, through the Arrow PyCapsule interface."""
@@ -33,19 +36,23 @@ class Table:
         return self._rows
 
     def to_pandas(self) -> "pandas.DataFrame":
-        """Needs pandas. Integers and booleans get its nullable types, since floats would round a long id."""
+        """Needs pandas. Each column gets a type that keeps its values: by default, a null would make ids floats."""
         import pandas
 
-        return self._rows.to_pandas(
-            types_mapper={pa.int64(): pandas.Int64Dtype(), pa.bool_(): pandas.BooleanDtype()}.get
-        )
+        nullable = {pa.int64(): pandas.Int64Dtype(), pa.bool_(): pandas.BooleanDtype()}
+
+        def dtype(kind: pa.DataType) -> object:
+            return pandas.ArrowDtype(kind) if pa.types.is_nested(kind) or kind == FINE_TIME else nullable.get(kind)
+
+        return self._rows.to_pandas(types_mapper=dtype)
 
     def rows(self) -> list[dict[str, Any]]:
-        """A dict for each row. pyarrow needs pandas for a value that has nanoseconds."""
-        return list(self._rows.to_pylist())
+        """A dict for each row. A json column gives its text, and so does a time of day that has nanoseconds."""
+        fields = [field.with_type(pa.string()) if field.type == FINE_TIME else field for field in self._rows.schema]
+        return list(self._rows.cast(pa.schema(fields)).to_pylist())
 
 
-def received(stream: bytes) -> Table:
+def received(stream: bytes | pa.Buffer) -> Table:
     """The table in an Arrow stream. Its warnings are given at the line that called the public function."""
     table = Table(pa.ipc.open_stream(stream).read_all())
     for entry in table.report["warnings"]:

@@ -32,6 +32,13 @@ def test_a_csv_goes_into_polars_pandas_and_dicts_with_no_value_changed(read):
     assert (len(table), table.report["row_count"], table.to_arrow().column_names) == (3, 3, ["id", "item", "day"])
 
 
+def test_nested_ids_and_fine_times_are_kept_too(read):
+    table = read(b'{"at": {"id": 9007199254740993}}\n{"at": {"id": null}}', nested="native")
+    assert table.to_pandas()["at"][0] == table.rows()[0]["at"] == {"id": 9007199254740993}
+    table = read(b"at\n10:00:00.123456789\n")
+    assert (table.rows(), str(table.to_pandas()["at"].dtype)) == ([{"at": "10:00:00.123456789"}], "time64[ns][pyarrow]")
+
+
 def test_a_workbook_goes_into_polars_and_pandas(read):
     table = read(FIXTURES / "ordinary/stock.xlsx")
     assert polars.DataFrame(table).shape == table.to_pandas().shape == (3, 5)
