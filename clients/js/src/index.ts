@@ -16,8 +16,6 @@ export interface Submission extends Control {
 
 /** Under the minute for which proxies usually let a request wait. */
 const POLL_SECONDS = 30;
-/** JavaScript would round an integer past 2^53, so a column that has one comes as strings. */
-const AS_JSON = { output: "json", big_ints: "string" };
 
 export class Client {
   readonly #transport: Transport;
@@ -38,13 +36,12 @@ export class Client {
   }
 
   /** The report and the rows of a file. Nothing is stored. */
-  read<Row = Record<string, unknown>>(
+  async read<Row = Record<string, unknown>>(
     file: Source,
     options?: api.Options,
     control?: Control,
   ): Promise<api.Result<Row>> {
-    const call = upload(file, { ...AS_JSON, ...options });
-    return this.#transport.json("ingest", { ...call, ...control, isRepeatable: true });
+    return resultOf(await this.convert(file, "json", { big_ints: "string", ...options }, control));
   }
 
   /** The same in any output, as a response whose body can be streamed. */
@@ -85,7 +82,7 @@ export class Client {
     page?: api.Page,
     control?: Control,
   ): Promise<api.Result<Row>> {
-    return (await this.download(id, "json", { big_ints: "string", ...page }, control)).json();
+    return resultOf(await this.download(id, "json", { big_ints: "string", ...page }, control));
   }
 
   /** The same in any output, as a response whose body can be streamed. */
@@ -176,6 +173,20 @@ export class Client {
       cursor = page.next_cursor;
     } while (cursor);
   }
+}
+
+/**
+ * JavaScript would round an integer past 2^53, so the server is asked for strings wherever there may be one. Under a
+ * schema that is every int column. Those that turn out to have none become numbers again.
+ */
+async function resultOf<Row>(answer: Response): Promise<api.Result<Row>> {
+  const result: api.Result = await answer.json();
+  for (const { name } of result.columns.filter((column) => column.type === "int")) {
+    const spelt = result.rows.filter((row) => typeof row[name] === "string");
+    if (spelt.every((row) => Number.isSafeInteger(Number(row[name]))))
+      spelt.forEach((row) => (row[name] = Number(row[name])));
+  }
+  return result as api.Result<Row>;
 }
 
 /** A URL takes even an escaped ".." for a step back, so an id is held to the characters that ids have. */
