@@ -45,6 +45,10 @@ pub fn show_warnings(report: &Report, names_table: bool) {
         say("warning", format_args!("{}{table}: {}{times}", warning.code, warning.message));
     }
     // A script that reads standard error takes any line there for trouble.
+    if let Some(check) = report.cross_check.as_ref().filter(|_| io::stderr().is_terminal()) {
+        let rest = check.not_compared.as_deref().unwrap_or("that is all of them");
+        say("cross-check", format_args!("{} compared{table}; {rest}", count(check.cells, "cell")));
+    }
     for Suggestion { message, options, .. } in report.suggestions.iter().filter(|_| io::stderr().is_terminal()) {
         let flags: String = options.iter().map(|(name, value)| as_flag(name, value)).collect();
         say("suggestion", format_args!("{message}{table}; add{flags}"));

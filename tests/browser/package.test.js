@@ -92,6 +92,15 @@ test("a file is read, with no integer rounded", async () => {
   );
 });
 
+test("a wrong argument is an error, which shows no secret", async () => {
+  for (const file of ["orders.csv", undefined, CSV.stream(), Promise.resolve(CSV)]) {
+    await assert.rejects(client.read(file), /give a Blob/);
+  }
+  const isDiscreet = (error) => error instanceof TypeError && !/rg[kj]_/.test(error.message);
+  await assert.rejects(client.result(await client.submit(CSV)), isDiscreet);
+  assert.throws(() => new Client(gate.url, `${gate.key}\nmore`), isDiscreet);
+});
+
 test("a job is refused, reread, paged and deleted", async () => {
   const first = await client.submit(CSV, { schema: SCHEMA, keep_upload: 60 });
   await assert.rejects(client.result(first.id), (error) => error.rejects[0].value === "twelve");
@@ -99,8 +108,8 @@ test("a job is refused, reread, paged and deleted", async () => {
   const second = await client.reread(first.id, { on_bad_row: "skip", edits: [] });
   assert.deepEqual((await client.result(second.id, { offset: 1 })).rows, [{ item: "washer", count: 7 }]);
   await client.deleteJob(first.id);
-  await assert.rejects(client.job(first.id), refusedAs("not_found"));
-  assert.throws(() => client.job(".."), TypeError);
+  await assert.rejects(client.getJob(first.id), refusedAs("not_found"));
+  assert.throws(() => client.getJob(".."), TypeError);
 });
 
 test("an import is mended and confirmed, and a list goes on past its first page", async () => {

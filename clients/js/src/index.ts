@@ -60,7 +60,7 @@ export class Client {
     return this.#start(path("jobs", id, "reread"), { method: "POST", query }, submission);
   }
 
-  job(id: string, control?: Control): Promise<api.Job> {
+  getJob(id: string, control?: Control): Promise<api.Job> {
     return this.#transport.json(path("jobs", id), { ...control });
   }
 
@@ -191,7 +191,7 @@ async function resultOf<Row>(answer: Response): Promise<api.Result<Row>> {
 
 /** A URL takes even an escaped ".." for a step back, so an id is held to the characters that ids have. */
 function path(kind: string, id: string, ...rest: string[]): string {
-  if (!/^\w+$/.test(id)) throw new TypeError(`${JSON.stringify(id)} is no id of rowgate's`);
+  if (!/^\w+$/.test(id)) throw new TypeError("an id is a string of letters and digits, such as a receipt's `id`");
   return [kind, id, ...rest].join("/");
 }
 
@@ -203,6 +203,10 @@ const withJson = (method: string, body: object): Call => ({
 
 /** A schema and edits go as parts, since they may be too long for a query. */
 function upload(file: Source, options: object): Call {
+  // A Blob would be made of anything else's name, such as "[object Promise]".
+  if (!(file instanceof Blob || file instanceof ArrayBuffer || ArrayBuffer.isView(file))) {
+    throw new TypeError("give a Blob, a File or bytes; for a path in Node, use `await fs.openAsBlob(path)`");
+  }
   const { schema, edits, ...others }: api.Options = { ...options };
   const isNamed = typeof schema === "string";
   const filename = others.filename ?? (file instanceof File ? file.name : undefined);

@@ -40,7 +40,9 @@ export class Transport {
 
   constructor(url: string | URL, key: string | undefined, retries: number) {
     this.#base = `${`${url}`.replace(/\/$/, "")}/v1/`;
-    this.#headers = key ? { Authorization: `Bearer ${key}` } : {};
+    // fetch would refuse another header, and quote it in its error.
+    if (key && !/^\w+$/.test(key.trim())) throw new TypeError("the key is not one of rowgate's");
+    this.#headers = key ? { Authorization: `Bearer ${key.trim()}` } : {};
     this.#retries = retries;
   }
 

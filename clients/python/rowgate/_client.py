@@ -4,13 +4,13 @@ import contextlib
 import io
 import json
 import os
+import re
 import shutil
 import tempfile
 import time
 import uuid
 from collections.abc import Iterator, Mapping, Sequence
 from typing import IO, Any, Literal, Self, Unpack
-from urllib.parse import quote
 
 import httpx
 
@@ -31,6 +31,10 @@ class Client:
     """
 
     def __init__(self, url: str, key: str | None = None, *, retries: int = 5, timeout: float = 330) -> None:
+        # A key that comes from a file ends in a line feed. httpx would refuse the header, and quote it in its error.
+        key = key.strip() if key else None
+        if key and not re.fullmatch(r"\w+", key, re.ASCII):
+            raise ValueError("the key is not one of rowgate's: it may have only letters, digits and _")
         headers = {"Authorization": f"Bearer {key}"} if key else {}
         self._http = httpx.Client(base_url=f"{url.rstrip('/')}/v1/", headers=headers, timeout=timeout)
         self._retries = retries
@@ -85,7 +89,7 @@ class Client:
         params = [("edits", "") if pair == ("edits", "[]") else pair for pair in _inline(options)]
         return self._start(_path("jobs", job_id, "reread"), params, keep_upload, idempotency_key)
 
-    def job(self, job_id: str) -> Json:
+    def get_job(self, job_id: str) -> Json:
         return self._json("GET", _path("jobs", job_id))
 
     def jobs(self) -> Iterator[Json]:
@@ -229,8 +233,10 @@ class Client:
 
 
 def _path(kind: str, identifier: str, *rest: str) -> str:
-    # A dot is escaped too, or an id of ".." would name another route.
-    return "/".join([kind, quote(identifier, safe="").replace(".", "%2E"), *rest])
+    # Anything else, such as "..", could name another route.
+    if not (isinstance(identifier, str) and identifier.isalnum()):
+        raise ValueError('an id is a string of letters and digits, such as a receipt\'s "id"')
+    return "/".join([kind, identifier, *rest])
 
 
 def _given(**values: object) -> Json:

@@ -1,5 +1,6 @@
 """The reading options, and their spelling as text. A test holds them to the server's own list."""
 
+import io
 import json
 import os
 from collections.abc import Iterator, Mapping, Sequence
@@ -86,7 +87,7 @@ def spelt(options: Mapping[str, Any]) -> Spelt:
         elif name == "schema" and isinstance(value, str) and value.lstrip().startswith("{"):
             documents[name] = value.encode()
         elif name == "edits" or (name == "schema" and not isinstance(value, str)):
-            documents[name] = json.dumps(value).encode()
+            documents[name] = json.dumps(value, default=str).encode()
         else:
             pairs.extend(_pairs(name, value))
     return Spelt(pairs, documents)
@@ -104,8 +105,11 @@ def _pairs(name: str, value: object) -> Iterator[tuple[str, str]]:
 
 
 def with_filename(options: Options, source: Source) -> Options:
-    """The name is only checked against the content. An open file may have none, or a descriptor in its place."""
+    """Checks `source`, and adds its name. An open file may have none, or a descriptor in its place."""
+    is_binary_file = hasattr(source, "read") and not isinstance(source, io.TextIOBase)
+    if not (is_binary_file or isinstance(source, str | os.PathLike | bytes | bytearray | memoryview)):
+        raise TypeError(f'give a path, bytes, or a file that is open in mode "rb"; not a {type(source).__name__}')
     path = source if isinstance(source, str | os.PathLike) else getattr(source, "name", None)
     if options.get("filename") is not None or not isinstance(path, str | os.PathLike):
         return options
-    return {**options, "filename": os.fsencode(Path(path).name).decode(errors="replace")}
+    return {**options, "filename": os.fsencode(Path(path).name).decode(errors="replace") or None}

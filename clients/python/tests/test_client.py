@@ -40,11 +40,20 @@ def test_a_job_is_paged_reread_listed_and_deleted(client):
     assert [reject["value"] for reject in client.rejects(first)] == ["twelve"]
     second = client.reread(first, on_bad_row="skip", edits=[])["id"]
     assert client.result(second, offset=1, limit=1).rows() == [{"item": "washer", "count": 7}]
-    assert client.job(second)["report"]["reject_count"] == 1
+    assert client.get_job(second)["report"]["reject_count"] == 1
     client.delete_job(first)
     assert {first, second} & {job["id"] for job in client.jobs()} == {second}
     with pytest.raises(rowgate.Refused, match="not_found"):
-        client.job("..")
+        client.get_job(first)
+    with pytest.raises(ValueError, match="an id is"):
+        client.get_job("..")
+
+
+def test_a_key_may_end_in_a_line_feed_and_no_error_shows_it(server):
+    assert rowgate.Client(server.url, f"{server.key}\n").formats()["formats"]
+    with pytest.raises(ValueError) as error:
+        rowgate.Client(server.url, f"{server.key}\nmore")
+    assert server.key not in str(error.value)
 
 
 def test_a_list_goes_on_past_its_first_page(client):

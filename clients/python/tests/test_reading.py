@@ -65,6 +65,9 @@ def test_every_kind_of_source_is_read(read, tmp_path, monkeypatch):
             assert [row["id"] for row in read(source).rows()] == IDS
     with pytest.raises(FileNotFoundError):
         read("absent.csv")
+    for source in [None, io.StringIO("a")]:
+        with pytest.raises(TypeError, match="rb"):
+            read(source)
 
 
 def test_options_take_pythons_own_types(read):
@@ -83,7 +86,7 @@ def test_a_long_schema_and_edits_are_taken_and_rejects_come_back(read):
     with pytest.raises(rowgate.Refused) as refusal:
         read(b"n\n1\ntwo\n", schema=schema)
     assert (refusal.value.code, [reject["value"] for reject in refusal.value.rejects]) == ("schema_mismatch", ["two"])
-    assert read(b"n\n1\ntwo\n", schema=schema, edits=[{"row": 3, "column": "n", "value": 2}]).rows()[1] == {"n": 2}
+    assert read(b"n\n1\ntwo\n", schema=schema, edits=[{"row": 3, "column": "n", "value": Decimal(2)}]).rows()[1] == {"n": 2}
 
 
 def test_a_files_warnings_point_at_the_caller(read):

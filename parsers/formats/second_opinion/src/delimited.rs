@@ -66,16 +66,16 @@ fn hint_length(text: &[u8]) -> usize {
 impl Dialect {
     fn given(options: &Options) -> Result<Self> {
         if options.widths.is_some() || options.delimiter.as_deref() == Some("fixed") {
-            return Err(cannot("it has no fixed widths"));
+            return Err(cannot("fixed widths are not supported"));
         }
         if options.parser.get("csv_wrapping").is_some_and(|wrapping| !["none", "auto"].contains(&wrapping.as_str())) {
-            return Err(cannot("it cannot unwrap lines that were saved again"));
+            return Err(cannot("lines that were saved again with another delimiter are not supported"));
         }
         let byte = |given: &Option<String>, default| match given.as_deref().map(str::as_bytes) {
             None => Ok(default),
             Some(b"none") => Ok(None),
             Some([byte]) => Ok(Some(*byte)),
-            Some(_) => Err(cannot("it has no delimiters of several bytes")),
+            Some(_) => Err(cannot("delimiters of several bytes are not supported")),
         };
         Ok(Self {
             delimiter: byte(&options.delimiter, Some(b','))?.unwrap_or(NO_BYTE),
@@ -103,18 +103,18 @@ impl Dialect {
         for line in text.split(b'\n') {
             let line = line?;
             if is_rule(&line) {
-                return Err(cannot("it does not know the rules that are drawn around a printed table"));
+                return Err(cannot("the border lines of a printed table are not supported"));
             }
             // It would drop the backslash from "C:\temp".
             let mut bytes = line.iter().copied().map(Some);
             while self.escape.is_some() && bytes.any(|byte| byte == self.escape) {
                 if bytes.next().is_none_or(|next| next != self.quote && next != self.escape) {
-                    return Err(cannot("it knows an escape only before a quote or another escape"));
+                    return Err(cannot("an escape is supported only before a quote or another escape"));
                 }
             }
             // It ends a comment only at a line feed.
             if self.comment.is_some() && line.trim_ascii_end().contains(&b'\r') {
-                return Err(cannot("it does not end a comment at a carriage return"));
+                return Err(cannot("comments that end in a carriage return are not supported"));
             }
         }
         Ok(())

@@ -72,9 +72,9 @@ impl<'o> Sheet<'o> {
         let mut names = book.sheet_names();
         let entries: Vec<_> = names.iter().map(Entry::new).collect();
         let index = options.tables_wanted(&entries)?.and_then(|wanted| wanted.first().copied()).unwrap_or(0);
-        let name = names.get(index).ok_or_else(|| cannot("it finds no sheet"))?;
+        let name = names.get(index).ok_or_else(|| cannot("no sheet was found"))?;
         if names.iter().filter(|other| *other == name).count() > 1 {
-            return Err(cannot("it cannot tell sheets of one name apart"));
+            return Err(cannot("sheets of one name are not supported"));
         }
         output.list_tables(&entries)?;
         let table = output.table(Table::grid(format).index(index).ragged().whole_floats())?;
@@ -89,7 +89,7 @@ impl<'o> Sheet<'o> {
                 continue;
             }
             if Some((row, column)) <= last || row == u32::MAX {
-                return Err(cannot("it finds cells out of their order"));
+                return Err(cannot("cells that are out of order are not supported"));
             }
             let gap = match last.replace((row, column)) {
                 Some((last_row, last_column)) if last_row == row => column - last_column - 1,

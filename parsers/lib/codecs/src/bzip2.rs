@@ -8,7 +8,8 @@ use crate::{Fault, Framing, is_all_zeros};
 
 /// What follows `BZh` and the level in a stream with no blocks: the end mark, and the checksum of nothing.
 const NO_BLOCKS: &[u8] = b"\x17\x72\x45\x38\x50\x90\0\0\0\0";
-/// The most that a stream may unpack to and count as short.
+/// The most that a stream may have, and may unpack to, and count as short.
+const SHORT_PACKED_BYTES: usize = 1024;
 const SHORT_BYTES: usize = 16 * 1024;
 
 pub struct Decoder<R> {
@@ -54,7 +55,7 @@ fn short_stream(packed: &[u8]) -> Option<(usize, Vec<u8>)> {
     }
     let (mut stream, mut unpacked) = (Decompress::new(false), Vec::with_capacity(SHORT_BYTES));
     stream.decompress_vec(b"BZh1", &mut unpacked).ok()?;
-    let status = stream.decompress_vec(&rest[..rest.len().min(SHORT_BYTES / 4)], &mut unpacked).ok()?;
+    let status = stream.decompress_vec(&rest[..rest.len().min(SHORT_PACKED_BYTES)], &mut unpacked).ok()?;
     (status == Status::StreamEnd).then(|| (stream.total_in() as usize, unpacked))
 }
 
