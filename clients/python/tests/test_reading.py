@@ -86,7 +86,9 @@ def test_a_long_schema_and_edits_are_taken_and_rejects_come_back(read):
     with pytest.raises(rowgate.Refused) as refusal:
         read(b"n\n1\ntwo\n", schema=schema)
     assert (refusal.value.code, [reject["value"] for reject in refusal.value.rejects]) == ("schema_mismatch", ["two"])
-    assert read(b"n\n1\ntwo\n", schema=schema, edits=[{"row": 3, "column": "n", "value": Decimal(2)}]).rows()[1] == {"n": 2}
+    assert read(b"n\n1\ntwo\n", schema=schema, edits=[{"row": 3, "column": "n", "value": Decimal(2)}]).rows()[1] == {
+        "n": 2
+    }
 
 
 def test_a_files_warnings_point_at_the_caller(read):

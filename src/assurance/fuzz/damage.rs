@@ -57,6 +57,8 @@ impl Intact {
             return None;
         }
         let (cause, how) = match damage {
+            // That is a cut, with padding after it.
+            Damage::Zeroed(block) if self.is_open_ended && block.end == self.file.len() => return None,
             Damage::Cut(length) => ("cut", format!("cut to {}", count(*length as u64, "byte"))),
             Damage::Zeroed(block) => (
                 "zeroed",

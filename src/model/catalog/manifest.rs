@@ -36,7 +36,7 @@ pub struct Format {
     pub extensions: Vec<String>,
     #[serde(default)]
     pub media_types: Vec<String>,
-    /// A file may end after any row, so the fuzzer does not expect a cut to be noticed.
+    /// A file may end after any row or block, so the fuzzer does not expect a cut to be noticed.
     #[serde(default)]
     pub open_ended: bool,
     /// Checksums cover its values, so the fuzzer expects a change to one to be noticed.

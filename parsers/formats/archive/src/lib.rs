@@ -20,13 +20,14 @@ rowgate_sdk::parser!(
     r#"{
     "name": "archive", "version": "0.1.0", "fallback": true,
     "formats": [
-        {"name": "gzip", "checksummed": true, "family": "compressed", "extensions": ["gz", "gzip"],
-         "media_types": ["application/gzip", "application/x-gzip"]},
-        {"name": "zstd", "family": "compressed", "extensions": ["zst", "zstd"], "media_types": ["application/zstd"]},
-        {"name": "bzip2", "checksummed": true, "family": "compressed", "extensions": ["bz2", "tbz2", "tbz"],
-         "media_types": ["application/x-bzip2", "application/x-bzip"]},
-        {"name": "xz", "checksummed": true, "family": "compressed", "extensions": ["xz", "txz"],
-         "media_types": ["application/x-xz"]},
+        {"name": "gzip", "family": "compressed", "checksummed": true, "open_ended": true,
+         "extensions": ["gz", "gzip"], "media_types": ["application/gzip", "application/x-gzip"]},
+        {"name": "zstd", "family": "compressed", "open_ended": true,
+         "extensions": ["zst", "zstd"], "media_types": ["application/zstd"]},
+        {"name": "bzip2", "family": "compressed", "checksummed": true, "open_ended": true,
+         "extensions": ["bz2", "tbz2", "tbz"], "media_types": ["application/x-bzip2", "application/x-bzip"]},
+        {"name": "xz", "family": "compressed", "checksummed": true, "open_ended": true,
+         "extensions": ["xz", "txz"], "media_types": ["application/x-xz"]},
         {"name": "zip", "checksummed": true, "extensions": ["zip"],
          "media_types": ["application/zip", "application/x-zip-compressed"]},
         {"name": "tar", "family": "bundle", "extensions": ["tar"], "media_types": ["application/x-tar"]}

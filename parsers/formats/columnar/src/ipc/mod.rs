@@ -34,9 +34,27 @@ pub fn read_file(input: &Input, options: &Options, output: &mut Output) -> Resul
         columns::report_pickles(copy, output)?;
     }
     let schema = schema(stored, &options.limits, output)?;
+    if footer.recordBatches().is_none_or(|listed| listed.is_empty()) && has_rows_as_a_stream(input, &options.limits) {
+        return Err(damaged("the footer lists none of the batches that come before it"));
+    }
     let blocks = footer.dictionaries().into_iter().chain(footer.recordBatches()).flatten();
     let offsets: Vec<_> = blocks.map(|block| block.offset() as u64).collect();
     read_messages(input, &schema, &offsets, options, output)
+}
+
+/// Zeros in a footer read as an empty list of batches, which is also what an empty table has.
+fn has_rows_as_a_stream(input: &Input, limits: &Limits) -> bool {
+    let mut next = FILE_MAGIC.len() as u64;
+    while let Ok(Some(frame)) = Frame::at(input, next)
+        && let Ok(message) = message(&frame.metadata, limits)
+        && let Ok(end) = frame.end(input, &message)
+    {
+        if message.header_as_record_batch().is_some_and(|batch| batch.length() > 0) {
+            return true;
+        }
+        next = end;
+    }
+    false
 }
 
 pub fn read_stream(input: &Input, options: &Options, output: &mut Output) -> Result {
