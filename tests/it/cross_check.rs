@@ -16,8 +16,8 @@ fn same(extension: &str) -> Vec<u8> {
     fixture(&format!("ordinary/same/table.{extension}"))
 }
 
-/// calamine does not follow the absolute paths that the fixture has.
-fn xlsb_with_relative_paths() -> Vec<u8> {
+/// calamine does not follow the absolute paths that the fixture has. `record` is put before the styles.
+fn xlsb_with_relative_paths(record: &[u8]) -> Vec<u8> {
     let mut book = zip::ZipArchive::new(Cursor::new(same("xlsb"))).unwrap();
     let part = |index| {
         let (mut part, mut bytes) = (book.by_index(index).unwrap(), Vec::new());
@@ -25,6 +25,8 @@ fn xlsb_with_relative_paths() -> Vec<u8> {
         let name = String::from_utf8(part.name_raw().into()).unwrap();
         if name.ends_with("bin.rels") {
             bytes = String::from_utf8(bytes).unwrap().replace("\"/xl/", "\"").into();
+        } else if name == "xl/styles.bin" {
+            bytes = [record, &bytes].concat();
         }
         (name, bytes)
     };
@@ -44,7 +46,7 @@ fn every_cell_of_one_table_is_compared_in_each_format() {
     for extension in ["csv.gz", "zip", "xlsx", "xlsm", "xlsb", "xls", "ods"] {
         let reader = if ["csv.gz", "zip"].contains(&extension) { "the csv crate" } else { "calamine" };
         let expected = json!({"reader": reader, "cells": cells, "complete": true});
-        let file = if extension == "xlsb" { xlsb_with_relative_paths() } else { same(extension) };
+        let file = if extension == "xlsb" { xlsb_with_relative_paths(&[]) } else { same(extension) };
         assert_eq!(checked(&format!("a.{extension}"), file, &[]), expected, "{extension}");
     }
     assert_eq!(ingest("a.csv", same("csv"), &[]).json.get("cross_check"), None);
@@ -87,6 +89,13 @@ fn what_cannot_be_judged_is_never_agreement() {
     assert_not_compared(checked("a.csv", "a,b\n\"x\" ,2\n", &["--quote=\""]), 3, "spaces around");
     assert_not_compared(checked("a.xlsb", same("xlsb"), &[]), 0, "calamine did not read the table");
     assert_not_compared(checked("a.zip", same("zip"), &["--member=*"]), 0, "joined");
+}
+
+#[test]
+fn a_crash_of_the_second_reader_refuses_nothing() {
+    // The record that starts the number formats, without the count that calamine takes for granted.
+    let file = xlsb_with_relative_paths(&[0xe7, 0x04, 0]);
+    assert_not_compared(checked("a.xlsb", file, &[]), 0, "panicked");
 }
 
 #[test]
