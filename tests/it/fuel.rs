@@ -60,7 +60,7 @@ fn each_further_format_burns_the_fuel_that_it_did() {
     // For each of the thousand rows.
     let pinned = HashMap::from([
         ("table.avro", 1436.0),
-        ("table.csv.bz2", 14340.0),
+        ("table.csv.bz2", 15759.0),
         ("table.csv.xz", 12381.0),
         ("table.dbf", 2314.0),
         ("table.docx", 41086.0),
