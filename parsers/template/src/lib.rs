@@ -26,10 +26,18 @@ fn parse(input: Input, _options: &Options, output: &mut Output) -> Result {
     }
     // Where people lay the rows out, use `Table::grid` and add no columns: rowgate then finds the header.
     let mut table = output.table(Table::records("myformat"))?;
+    let mut columns = 0;
     for (number, line) in (2..).zip(lines) {
         let line = line.map_err(|_| Error::malformed("a line is not UTF-8; save the file as UTF-8").at_row(number))?;
+        let cells = line.split('|').count();
         if number == 2 {
+            columns = cells;
             line.split('|').try_for_each(|name| table.add_column(Column::new(name)))?;
+            continue;
+        }
+        // A record must not have more cells than there are columns.
+        if cells > columns {
+            table.bad_row(number, "it has more cells than there are names; remove the extra ones", &line)?;
             continue;
         }
         for field in line.split('|') {
